@@ -1,0 +1,1 @@
+"""Pure code that the controller imports too."""

@@ -1,0 +1,150 @@
+"""One state from start to end: guards, plan, apply, `check_cmd` and `retry`. The only place that catches its errors."""
+
+import time
+
+from thin_runtime.common import registry
+from thin_runtime.common.binding import bind_state, suggestion
+from thin_runtime.common.errors import HostError, Missing, describe
+from thin_runtime.common.plans import Change, Done, Failed, Unchanged, combine
+from thin_runtime.common.scheduler import Result
+from thin_runtime.engine import guards
+from thin_runtime.engine.slots import filled
+from thin_runtime.host.access import Reader, Writer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+    from thin_runtime.common.chunk import Chunk
+    from thin_runtime.common.plans import Outcome, Plan
+    from thin_runtime.host.context import RunContext
+
+_GUARD_KEYS = ("onlyif", "unless")  # their slots are filled one by one, as each is asked
+
+
+def result_of(outcome: "Outcome | Unchanged") -> Result:
+    if isinstance(outcome, Unchanged):
+        return Result(True, outcome.comment)
+    return Result(isinstance(outcome, Done), outcome.comment, outcome.changes)
+
+
+class Performance:
+    """`watched` means that the state's watcher is due; `listening`, that only the watcher runs."""
+
+    def __init__(
+        self,
+        context: "RunContext",
+        chunk: "Chunk",
+        watched: bool = False,
+        listening: bool = False,
+        probing: bool = False,
+    ) -> None:
+        self.chunk = chunk
+        self.started = False  # its guards let it through
+        self._context = context
+        self._watched = watched
+        self._listening = listening
+        self._probing = probing
+        self._rehearsing = not context.may_write or chunk.noop
+        limit = chunk.arguments.get("state_timeout", context.opts.get("state_timeout"))
+        self._deadline = time.monotonic() + limit if limit else None
+        self._applies = not (self._rehearsing or probing)
+        pending = context.pending if self._rehearsing else None
+        self._host = Reader(context, chunk, pending, self._deadline, self.writer if self._applies else None)
+
+    def writer(self) -> Writer:
+        assert self._applies, "a dry or noop state never gets a Writer"
+        return Writer(self._context, self.chunk, self._deadline)
+
+    def run(self, apply: "Callable[[Performance, Change], Outcome]") -> Result:
+        result = self._attempt(apply)
+        if self._applies and self.chunk.arguments.get("retry"):
+            result = self._retried(result, apply)
+        result.noop = self.chunk.noop
+        return result
+
+    def plan(self) -> "Plan":
+        """What the state would do. Nothing that goes wrong in here can reach another state."""
+        try:
+            entry = self._entry()
+            reason = guards.reason_to_skip(self._host, self.chunk.arguments)
+            if reason:
+                return Unchanged(reason)
+            self.started = True
+            return self._plan_with(entry)
+        except Missing as missing:
+            if not self._rehearsing:
+                return Failed(str(missing))
+            return Change(f"fail, unless an earlier state mends this: {missing}", {}, lambda _: Failed("not planned"))
+        except Exception as error:
+            return Failed(describe(error))
+
+    def _entry(self) -> "registry.Entry":
+        name = self.chunk.function
+        entry = self._host.find("state", name)
+        if entry is None:
+            raise HostError(f"there is no state {name}{suggestion(name, registry.INDEX['state'])}")
+        return entry
+
+    def _plan_with(self, entry: "registry.Entry") -> "Plan":
+        name = self.chunk.function
+        arguments = self.chunk.arguments
+        if self.chunk.has_slots:
+            arguments = {
+                key: item if key in _GUARD_KEYS else filled(self._host, item) for key, item in arguments.items()
+            }
+        plan: "Plan" = Unchanged(f"{name} has no reaction to what it listens to")
+        if not self._listening:
+            plan = entry.call(self._host, **bind_state(name, entry, arguments))
+        if not self._watched or isinstance(plan, Failed) or (isinstance(plan, Change) and plan.answers_watch):
+            return plan
+        watcher = self._host.find("watcher", name)
+        if watcher is None:
+            return plan
+        reaction: "Plan" = watcher.call(self._host, **bind_state(name, watcher, arguments))
+        if isinstance(plan, Unchanged) or isinstance(reaction, Failed):
+            return reaction
+        return combine([plan, reaction], "") if isinstance(reaction, Change) else plan
+
+    def _attempt(self, apply: "Callable[[Performance, Change], Outcome]") -> Result:
+        plan = self.plan()
+        if not isinstance(plan, Change):
+            return self._checked(result_of(plan))
+        if not self._applies:
+            if not self._probing:
+                self._context.pending.update(plan.effects)
+            return Result(None, f"would {plan.action}", plan.predicted)
+        try:
+            return self._checked(result_of(apply(self, plan)))
+        except Exception as error:
+            return self._checked(Result(False, describe(error)))
+        finally:
+            self._context.facts.outdate()
+
+    def _checked(self, result: Result) -> Result:
+        """`check_cmd` has the last word, unless the state takes that argument itself."""
+        commands = self.chunk.arguments.get("check_cmd")
+        if not (commands and self._applies and self.started) or "check_cmd" in self._entry().parameters:
+            return result
+        try:
+            objection = guards.check_cmd_objection(self._host, commands)
+        except HostError as error:
+            objection = str(error)
+        return Result(objection is None, f"{result.comment}\n{objection or 'check_cmd passed'}", result.changes)
+
+    def _retried(self, result: Result, apply: "Callable[[Performance, Change], Outcome]") -> Result:
+        given: "Any" = self.chunk.arguments["retry"]
+        rules = {"attempts": 2, "interval": 30, "splay": 0, "until": True, **(given if isinstance(given, dict) else {})}
+        earlier = []
+        for attempt in range(1, rules["attempts"]):
+            pause = rules["interval"] + rules["splay"] * (time.time() * 1000 % 1)
+            if result.result == rules["until"] or (self._deadline and time.monotonic() + pause > self._deadline):
+                break
+            earlier.append(f"attempt {attempt}: {result.comment}")
+            self._context.processes.sleep(pause)
+            self._context.facts.outdate()
+            done_before = result.changes
+            result = self._attempt(apply)
+            result.changes = result.changes or done_before
+        result.comment = "\n".join([*earlier, result.comment])
+        return result

@@ -1,0 +1,1 @@
+"""Execution functions, by their Salt names."""

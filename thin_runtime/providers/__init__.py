@@ -1,0 +1,1 @@
+"""Package managers, init systems and account tools behind one interface each."""

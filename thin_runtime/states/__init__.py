@@ -1,0 +1,1 @@
+"""States: each looks at the host and returns a plan."""
