@@ -1,0 +1,96 @@
+"""The options that name a state tree and its pillar, and choose states from it."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from orchestrator import yaml_io
+from orchestrator.cli.parsing import Parser
+from orchestrator.compiler.compile import Selection
+from orchestrator.errors import UsageError
+from orchestrator.fileserver.spec import Roots, TreeSpec
+from thin_runtime.common.merging import merged
+
+
+def add_tree_options(parser: Parser) -> None:
+    add = parser.add_argument_group("tree").add_argument
+    add("--states", action="append", metavar="[ENV=]DIR", help="a root of states; the first wins (./states)")
+    add("--pillar", action="append", metavar="[ENV=]DIR", help="a root of pillar (`pillar` beside the states)")
+    add("--set", action="append", metavar="KEY=VALUE", help="override pillar; a:b=c nests, and the value is YAML")
+    add("--saltenv", metavar="NAME", help="the one environment to use")
+    add("--option", action="append", metavar="KEY=VALUE", help="one of Salt's settings, such as nodegroups")
+
+
+def add_selection_options(parser: Parser) -> None:
+    parser.add_argument("sls", nargs="*", metavar="SLS", help="default: what the top file assigns")
+    add = parser.add_argument_group("states").add_argument
+    add("--only", action="append", metavar="ID", help="only this state, with its requisites")
+    add(
+        "--exclude",
+        action="append",
+        metavar="SLS_GLOB|ID",
+        help="leave out an SLS or a state; `sls:` or `id:` may lead",
+    )
+    add("--noop", action="append", metavar="SLS_GLOB", help="only report what these SLS files would do")
+
+
+def typed(text: str) -> Any:
+    """A word of the command line as YAML, where that loses nothing: `a: b`, `007` and `1.10` stay text."""
+    try:
+        value = yaml_io.load(text)
+    except yaml_io.YamlError:
+        return text
+    if text[:1] in ("{", "[", "'", '"') or isinstance(value, bool) or text in ("null", "~"):
+        return value
+    return value if isinstance(value, int | float) and str(value) == text else text
+
+
+def _nested(option: str, words: Sequence[str] | None) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for word in words or ():
+        path, equals, text = word.partition("=")
+        if not equals or not all(path.split(":")):
+            raise UsageError(f"{option} takes KEY=VALUE")  # the word itself may be a secret
+        value = typed(text)
+        for key in reversed(path.split(":")):
+            value = {key: value}
+        data = merged(data, value)
+    return data
+
+
+def _roots(option: str, words: Sequence[str], saltenv: str) -> Roots:
+    roots: dict[str, tuple[Path, ...]] = {}
+    for word in words:
+        name, equals, rest = word.partition("=")
+        name, folder = (name, Path(rest)) if equals and not Path(word).exists() else (saltenv, Path(word))
+        if not folder.expanduser().is_dir():
+            raise UsageError(f"{option}: there is no folder {folder}")
+        roots[name] = (*roots.get(name, ()), folder.expanduser())
+    return roots
+
+
+def tree_from(arguments: Namespace, needs_states: bool = True) -> TreeSpec:
+    saltenv = arguments.saltenv or "base"
+    default = ["states"] if needs_states or Path("states").is_dir() else []
+    states = _roots("--states", arguments.states or default, saltenv)
+    if states and arguments.saltenv and saltenv not in states:
+        raise UsageError(f"--saltenv: there is no environment `{saltenv}`; there are {', '.join(states)}")
+    first = next(iter(states.values()))[0] if states else Path("states")
+    beside = (first.resolve() if first.name in ("", "..") else first).parent / "pillar"
+    pillar = _roots("--pillar", arguments.pillar or [str(beside)] * beside.is_dir(), "base")
+    options = _nested("--option", arguments.option)
+    return TreeSpec(states, pillar, _nested("--set", arguments.set), arguments.saltenv, options)
+
+
+def selection_from(arguments: Namespace) -> Selection:
+    names = [name for word in arguments.sls for name in word.split(",") if name]
+    for word in arguments.sls:
+        if "=" in word or not word.strip(","):
+            advice = "; a dry run is --test" if word.lower().startswith("test=") else ""
+            raise UsageError(f"`{word.partition('=')[0]}{'=...' * ('=' in word)}` is not an SLS name{advice}")
+    exclude: list[tuple[str, str]] = []
+    for word in arguments.exclude or ():
+        kind, _, name = word.partition(":")
+        exclude += [(kind, name.strip())] if kind in ("sls", "id") else [("sls", word), ("id", word)]
+    return Selection(tuple(names), tuple(arguments.only or ()), tuple(exclude), tuple(arguments.noop or ()))

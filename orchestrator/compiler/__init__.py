@@ -1,0 +1,1 @@
+"""From SLS files to an ordered low state."""

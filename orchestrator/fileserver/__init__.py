@@ -1,0 +1,1 @@
+"""The files of a tree, and what of them a host is given."""

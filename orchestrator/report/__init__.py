@@ -1,0 +1,1 @@
+"""What becomes of events: text, JSON, files and the exit code."""
