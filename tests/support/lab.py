@@ -146,7 +146,19 @@ class Host:
     def sh(self, script, check=True):
         """Run a script on the host, as root and without SSH, and give its output."""
         path = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
-        enter = ["nsenter", "-t", self._first_process(), "-mpuinrw", "env", "-i", "HOME=/root", "LANG=C.UTF-8", path]
+        enter = [
+            "nsenter",
+            "-t",
+            self._first_process(),
+            "-a",
+            "-r",
+            "-w",
+            "env",
+            "-i",
+            "HOME=/root",
+            "LANG=C.UTF-8",
+            path,
+        ]
         command = [*enter, *_CONFINED.split(), "sh", "-ec" if check else "-c", script]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
         assert not check or done.returncode == 0, (
