@@ -1,19 +1,41 @@
 """All that one host's templates can see and call. Nothing in here is shared with another host."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 from orchestrator.fileserver.site import Site
 from orchestrator.inventory.target import Target
 from orchestrator.matching import Subject
+from orchestrator.render.functions import CONTROLLER_FUNCTIONS, OPEN_TO_HOSTS, find_controller_function
+from orchestrator.render.own_modules import own_functions
+from orchestrator.render.plain import plain
 from orchestrator.runtime import find, runtime
 from thin_runtime.common.binding import call_function
 from thin_runtime.common.data import HostData
+from thin_runtime.common.errors import HostError
 from thin_runtime.common.registry import PURE
 
 # Function, arguments, keywords, and the position of the state whose template calls. Raises HostError.
 HostCall = Callable[[str, Sequence[Any], Mapping[str, Any], int | None], Any]
+
+# Options that may hold tokens, or name other hosts or the controller's keys.
+_HIDDEN_OPTIONS = ("ext_pillar", "nodegroups", "gpg_", "age_")
+# Salt's defaults for the options that formulas read. Under `salt-call`, they use all of their features.
+_SALT_OPTIONS: dict[str, Any] = {
+    "__cli": "salt-call",
+    "__role": "minion",
+    "cachedir": "/var/cache/salt/minion",
+    "conf_file": "/etc/salt/minion",
+    "config_dir": "/etc/salt",
+    "file_client": "local",
+    "hash_type": "sha256",
+    "pillarenv": None,
+    "renderer": "jinja|yaml",
+    "root_dir": "/",
+}
 
 
 class NeedsHost(BaseException):
@@ -34,6 +56,26 @@ def _refuse(*_: object) -> Any:
     raise NeedsHost
 
 
+class _Visible(HostData):
+    """A host's data as its templates and pure functions see it."""
+
+    def __init__(self, scope: "Scope") -> None:
+        self._scope = scope
+
+    @property
+    def grains(self) -> dict[str, Any]:
+        return self._scope.grains
+
+    @property
+    def pillar(self) -> dict[str, Any]:
+        return self._scope.pillar
+
+    @cached_property
+    def opts(self) -> dict[str, Any]:
+        shown = {key: value for key, value in self._scope.opts.items() if not str(key).startswith(_HIDDEN_OPTIONS)}
+        return {**_SALT_OPTIONS, **deepcopy(shown)}
+
+
 @dataclass(frozen=True)
 class Scope(HostData):
     site: Site
@@ -45,6 +87,7 @@ class Scope(HostData):
     host_pillar: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     position: int | None = None
+    trusted: bool = True  # false for a template that came from the host or a URL
 
     @property
     def grains(self) -> dict[str, Any]:
@@ -57,6 +100,10 @@ class Scope(HostData):
     @property
     def opts(self) -> dict[str, Any]:
         return self.options
+
+    @cached_property
+    def visible(self) -> HostData:
+        return _Visible(self)
 
     @property
     def subject(self) -> Subject:
@@ -72,12 +119,31 @@ class Scope(HostData):
     def for_state(self, position: int) -> "Scope":
         return replace(self, position=position)
 
+    def distrusted(self) -> "Scope":
+        """A scope with copies of this host's data, and only the controller's functions that are open to hosts."""
+        return replace(self, trusted=False, peers=None, host_grains=plain(self.grains), host_pillar=plain(self.pillar))
+
+    def _function_sets(self) -> tuple[Collection[str], ...]:
+        return runtime().index["function"], CONTROLLER_FUNCTIONS, own_functions(self.site)
+
+    def functions(self) -> list[str]:
+        return sorted({name for names in self._function_sets() for name in names})
+
     def knows(self, function: str) -> bool:
-        return function in runtime().index["function"]
+        return any(function in names for names in self._function_sets())
 
     def call(self, function: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        """Answered here if it is pure, and by the host otherwise. Raises HostError."""
+        """Answered here if it is pure or the controller's own, and by the host otherwise. Raises HostError."""
+        if function in own_functions(self.site):
+            return self.ask_host(function, args, kwargs)
+        if function in (CONTROLLER_FUNCTIONS if self.trusted else OPEN_TO_HOSTS):
+            return call_function(function, find_controller_function(function), self, args, kwargs)
         entry = find("function", function)
+        if entry is None and function in CONTROLLER_FUNCTIONS:
+            raise HostError(f"a template that comes from the host or a URL may not call {function}")
         if entry is not None and entry.effect == PURE:
-            return call_function(function, entry, self, args, kwargs)
-        return self.call_host(function, args, kwargs, self.position)
+            return call_function(function, entry, self.visible, args, kwargs)
+        return self.ask_host(function, args, kwargs)
+
+    def ask_host(self, function: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        return self.call_host(function, plain(args), plain(kwargs), self.position)
