@@ -1,6 +1,5 @@
 """The options for output, and the reports that they choose."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,17 +11,21 @@ from orchestrator.events import Sink
 
 def add_output_options(parser: Parser) -> None:
     """For every command."""
-    group = parser.add_argument_group("output")
-    group.add_argument("--out", choices=("text", "json", "jsonl"), default="text", help="default: text")
-    group.add_argument("--show-secrets", action="store_true", help="do not mask secrets")
+    add = parser.add_argument_group("output").add_argument
+    add("--out", choices=("text", "json", "jsonl"), default="text", help="default: text")
+    add("--color", choices=("auto", "always", "never"), default="auto", help="auto: at a terminal, unless NO_COLOR")
+    add("--show-secrets", action="store_true", help="do not mask secrets")
 
 
 def add_report_options(parser: Parser) -> None:
     """For commands that visit hosts."""
-    group = parser.add_argument_group("reports")
-    group.add_argument("--stream", action="store_true", help="print commands' lines as they come")
-    group.add_argument("--cron", action="store_true", help="silent if every host is ok; else a short plain report")
-    group.add_argument("--detailed-exit-codes", action="store_true", help="exit 3 if something changed, or would")
+    add = parser.add_argument_group("reports").add_argument
+    add("--show-unchanged", action="store_true", help="also list the states that changed nothing")
+    add("--diff-odd", action="store_true", help="show the odd hosts out as a diff against the majority")
+    add("--stream", action="store_true", help="print commands' lines as they come")
+    add("--no-progress", action="store_true", help="no live progress at a terminal")
+    add("--cron", action="store_true", help="silent if every host is ok; else a short plain report")
+    add("--detailed-exit-codes", action="store_true", help="exit 3 if something changed, or would")
 
 
 def narrowed(arguments: Namespace, verb: str, hosts: Hosts) -> Hosts:
@@ -33,11 +36,10 @@ def narrowed(arguments: Namespace, verb: str, hosts: Hosts) -> Hosts:
 @contextmanager
 def reports(arguments: Namespace) -> Iterator[Sink]:
     """One sink that feeds every report that the options ask for."""
-    if arguments.out == "text":
-        from orchestrator.report.text import TextReport
+    from orchestrator.report.reporter import Choices, Reporter
 
-        yield TextReport(sys.stdout)
-    else:
-        from orchestrator.report.json_report import JsonReport
-
-        yield JsonReport(sys.stdout)
+    reporter = Reporter(Choices.among(vars(arguments)))
+    try:
+        yield reporter
+    finally:
+        reporter.close()

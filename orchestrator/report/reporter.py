@@ -1,0 +1,149 @@
+"""Feeds a run's events to every report that was asked for. No report's trouble stops the run or hides another."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+from orchestrator.events import Event, HostFinished, Notice, RunFinished, RunStarted, Sink
+from orchestrator.report.document import Document
+from orchestrator.report.outlet import Outlet, Relay, warn
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """Named as the options are."""
+
+    out: str = "text"
+    color: str = "auto"
+    show_unchanged: bool = False
+    diff_odd: bool = False
+    stream: bool = False
+    no_progress: bool = False
+    verbose: int = 0
+    cron: bool = False
+
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> "Choices":
+        return cls(**{each.name: options[each.name] for each in fields(cls) if options.get(each.name) is not None})
+
+
+class Reporter:
+    """A sink for one run after another. `extra` holds further fields for the JSON report."""
+
+    def __init__(self, choices: Choices, extra: Mapping[str, Any] | None = None) -> None:
+        self._choices = choices
+        self._extra = extra
+        self._stdout, self._stderr = Outlet(sys.stdout), Outlet(sys.stderr)
+        self._sinks: list[Sink] = []
+        self._documents: list[Document] = []
+        self._endings: list[Callable[[RunFinished], None]] = []
+        self._live = ExitStack()
+        self._bug: Exception | None = None
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, RunStarted):
+            self._begin(event)
+        for sink in self._sinks:
+            try:
+                sink(event)
+            except Exception as error:
+                self._bug = self._bug or error
+        if isinstance(event, HostFinished):
+            for document in self._documents:
+                self._guarded(document.add, event.outcome)
+        elif isinstance(event, RunFinished):
+            self._guarded(self._live.close)
+            for ending in self._endings:
+                self._guarded(ending, event)
+            self._forget()
+
+    def close(self) -> None:
+        """A bug in a report is raised only here, when the hosts are done."""
+        self._live.close()
+        self._forget()
+        if self._bug:
+            raise self._bug
+
+    def _guarded(self, step: Callable[..., None], *arguments: Any) -> None:
+        try:
+            step(*arguments)
+        except Exception as error:
+            self._bug = self._bug or error
+
+    def _forget(self) -> None:
+        for document in self._documents:
+            document.spool.close()
+        self._sinks, self._documents, self._endings = [], [], []
+
+    def _begin(self, run: RunStarted) -> None:
+        choices = self._choices
+        if choices.out == "text":
+            self._begin_text(run)
+        elif choices.out == "json":
+            from orchestrator.report.json_report import JsonReport
+
+            report = JsonReport(run, self._extra)
+            self._keep(report, lambda end: self._stdout.write_all(report.whole(end)))
+        else:
+            from orchestrator.report.json_report import JsonLines
+
+            self._sinks.append(JsonLines(self._stdout, self._relay(run)))
+        if choices.out != "jsonl" and not choices.cron:
+            self._begin_live(run)
+
+    def _keep(self, document: Document, ending: Callable[[RunFinished], None]) -> None:
+        self._documents.append(document)
+        self._endings.append(ending)
+
+    def _relay(self, run: RunStarted) -> Relay:
+        """As with ssh, a streaming command ends with its reader; it may have no end of its own. An apply goes on."""
+        stop = partial(os.kill, os.getpid(), signal.SIGTERM) if run.command == "run" and self._choices.stream else None
+        relay = Relay(stop)
+        self._live.callback(relay.close)
+        return relay
+
+    def _begin_text(self, run: RunStarted) -> None:
+        from orchestrator.report.text.report import TextOptions, TextReport
+        from orchestrator.report.text.style import Paint
+
+        choices = self._choices
+        paint = Paint.of(self._stdout, "never" if choices.cron else choices.color)
+        streamed = choices.stream and not choices.cron
+        report = TextReport(run, TextOptions(paint, choices.cron, choices.show_unchanged, choices.diff_odd, streamed))
+
+        def ending(end: RunFinished) -> None:
+            if not choices.cron:
+                self._stderr.write_all(report.summary.warnings(Paint.of(self._stderr, choices.color)))
+            self._stdout.write_all(report.whole(end))
+
+        self._keep(report, ending)
+
+    def _begin_live(self, run: RunStarted) -> None:
+        """What is shown while the hosts work."""
+        from orchestrator.report.text.style import Paint
+
+        choices = self._choices
+        stderr = self._stderr, Paint.of(self._stderr, choices.color)
+        if choices.stream:
+            from orchestrator.report.text.stream import LineStream
+
+            stdout = (self._stdout, Paint.of(self._stdout, choices.color)) if choices.out == "text" else stderr
+            self._sinks.append(LineStream(run, self._relay(run), {"stdout": stdout, "stderr": stderr}))
+        if self._stderr.is_terminal and not (choices.stream or choices.no_progress or choices.verbose):
+            from orchestrator.report.text.progress import Progress
+
+            progress = Progress(run, stderr[1].enabled)
+            self._live.callback(progress.close)
+            self._sinks.append(progress)
+        elif not choices.no_progress:
+            self._sinks.append(_print_notice)
+
+
+def _print_notice(event: Event) -> None:
+    if isinstance(event, Notice):
+        warn(event.text)

@@ -1,0 +1,1 @@
+"""`--out text`: the report for people."""
