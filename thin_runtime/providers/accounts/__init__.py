@@ -1,0 +1,1 @@
+"""Users, groups and passwords: `lookup` reads them without a process, and `tools` changes them."""
