@@ -60,7 +60,9 @@ class Apt(Manager):
         return argv + [word for key, switch in _SWITCHES.items() if self.options.get(key) for word in switch] + [*words]
 
     def query(self, verb: str, names: "Sequence[str]") -> str:
-        return self.look(["apt-cache", *_NO_PATTERNS, *self._release(), verb, "--", *names]).check().out if names else ""
+        return (
+            self.look(["apt-cache", *_NO_PATTERNS, *self._release(), verb, "--", *names]).check().out if names else ""
+        )
 
     def refresh_command(self) -> "list[str]":
         strict = ["-o", "APT::Update::Error-Mode=any"] if self.options.get("failhard") else []

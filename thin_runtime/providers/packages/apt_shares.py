@@ -92,7 +92,7 @@ class _Simulation:
 
     def shares(self) -> "list[list[str]] | None":
         """Those of the first states that are certain. None if all seem so, yet apt would do more."""
-        found = []
+        found: "list[list[str]]" = []
         earlier: "set[str]" = set()
         for request in self._requests:
             share = self._share(request, earlier)

@@ -13,4 +13,6 @@ def hold_changes(names: "Sequence[str]", hold: bool) -> "dict[str, Any]":
 def hold_report(names: "Sequence[str]", changed: "Sequence[str]", hold: bool) -> "dict[str, Any]":
     """Salt's shape: a small state result for each package."""
     changes, comment = hold_changes(changed, hold), "held" if hold else "not held"
-    return {name: {"name": name, "result": True, "changes": changes.get(name, {}), "comment": comment} for name in names}
+    return {
+        name: {"name": name, "result": True, "changes": changes.get(name, {}), "comment": comment} for name in names
+    }

@@ -15,7 +15,9 @@ class Service:
     One that is `starting`, perhaps between two crashes, is neither running nor stopped.
     """
 
-    def __init__(self, exists: bool, running: bool = False, enabled: "bool | None" = False, starting: bool = False) -> None:
+    def __init__(
+        self, exists: bool, running: bool = False, enabled: "bool | None" = False, starting: bool = False
+    ) -> None:
         self.exists = exists
         self.running = running
         self.enabled = enabled

@@ -104,7 +104,13 @@ class Systemd(Init):
         return None if state in _SWITCHLESS else state.startswith("enabled")
 
     def names(self, only: str = "") -> "list[str]":
-        argv = ["systemctl", "list-units" if only == "running" else "list-unit-files", "--no-legend", "--full", "--plain"]
+        argv = [
+            "systemctl",
+            "list-units" if only == "running" else "list-unit-files",
+            "--no-legend",
+            "--full",
+            "--plain",
+        ]
         listing = self.host.run(argv + [f"--state={only}"] * bool(only)).out
         units = [line.split()[0] for line in listing.splitlines()]
         return sorted({unit[: -len(".service")] if unit.endswith(".service") else unit for unit in units})

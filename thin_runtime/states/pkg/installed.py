@@ -16,7 +16,15 @@ if TYPE_CHECKING:
 @state(
     "pkg.installed",
     lacks=("pkg_verify", "downloadonly", "diff_attr", "only_upgrade"),
-    ignores=("skip_suggestions", "normalize", "batch", "force", "update", "refresh_modules", "report_reboot_exit_codes"),
+    ignores=(
+        "skip_suggestions",
+        "normalize",
+        "batch",
+        "force",
+        "update",
+        "refresh_modules",
+        "report_reboot_exit_codes",
+    ),
 )
 @watcher("pkg.installed")
 def installed(

@@ -48,7 +48,9 @@ def purged(
     return _plan(host, options_among(locals()), wanted_from(host, name, version, pkgs), purge=True)
 
 
-def _still_there(host: "Reader", packages: "Sequence[Wanted]", options: "dict[str, Any]", purge: bool) -> "list[Wanted]":
+def _still_there(
+    host: "Reader", packages: "Sequence[Wanted]", options: "dict[str, Any]", purge: bool
+) -> "list[Wanted]":
     def is_there(package: "Wanted") -> bool:
         if host.pending.get(("package", package.name)) and not package.version:
             return True
@@ -66,7 +68,9 @@ def _plan(host: "Reader", options: "dict[str, Any]", packages: "Sequence[Wanted]
     def apply(writer: "Writer") -> "Outcome":
         from thin_runtime.providers.packages.installing import remove
 
-        done = remove(writer, [target for each in present for target in _targets(writer, each, options)], purge, options)
+        done = remove(
+            writer, [target for each in present for target in _targets(writer, each, options)], purge, options
+        )
         left = ", ".join(map(str, _still_there(writer, present, options, purge)))
         if done.error or left:
             return Failed(done.error or f"the package manager succeeded, but did not {verb} {left}", done.changes)
