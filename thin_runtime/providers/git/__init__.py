@@ -1,0 +1,1 @@
+"""Git repositories on the host, and the remotes that they follow."""
