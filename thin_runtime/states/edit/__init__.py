@@ -1,0 +1,1 @@
+"""States that change part of a file, and keep every other byte."""
