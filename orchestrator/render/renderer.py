@@ -1,37 +1,26 @@
 """Renders a tree's files for one host."""
 
-from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
-from types import CodeType
+import posixpath
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from copy import deepcopy
 from typing import Any
 
-from jinja2 import StrictUndefined, Template
-from jinja2.sandbox import SandboxedEnvironment
-
-from orchestrator import yaml_io
-from orchestrator.errors import Problem, TreeError, excerpt
+from orchestrator.errors import Problem, TreeError
 from orchestrator.fileserver.tree import Environments
+from orchestrator.render import limits
 from orchestrator.render.document import Document
+from orchestrator.render.parsing import PARSERS, Parsed
+from orchestrator.render.positions import Place, Rendered, Source, problem_at
+from orchestrator.render.salt_object import Salt
 from orchestrator.render.scope import Scope
+from orchestrator.render.substitution import substituted
+from thin_runtime.common.binding import suggestion
 
-
-def _environment() -> SandboxedEnvironment:
-    environment = SandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
-    environment.filters["json"] = environment.filters["tojson"]
-    return environment
-
-
-@lru_cache(maxsize=1024)
-def _compiled(source: str) -> CodeType:
-    return _environment().compile(source)
-
-
-class _Salt:
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
-
-    def __getitem__(self, name: str) -> Callable[..., Any]:
-        return lambda *args, **kwargs: self._scope.call(name, args, kwargs)
+_DECRYPTERS = ("gpg", "age")
+_RENDERERS = ("jinja", "py", *PARSERS, *_DECRYPTERS)
+_OLD_NAMES = {"yaml_jinja": "jinja|yaml", "json_jinja": "jinja|json"}
+_OPTIONS_THAT_NEED_TAGS = {"trim_blocks", "lstrip_blocks"}
 
 
 class Renderer:
@@ -40,34 +29,156 @@ class Renderer:
     def __init__(self, scope: Scope, environments: Environments) -> None:
         self._scope = scope
         self._environments = environments
-        self._jinja = _environment()
+        self._salt = Salt(scope)
 
-    def document(self, saltenv: str, path: str, sls: str = "", variables: Mapping[str, Any] | None = None) -> Document:
-        """An SLS, pillar or top file, through the renderers that its first line names. Its data is plain and fresh."""
-        tree = self._environments[saltenv]
-        source, file = tree.text(path), tree.shown(path)
-        text = self.template(saltenv, path, {"sls": sls, **(variables or {})})
-        try:
-            return Document(file, source, yaml_io.load(text), partial(yaml_io.line_of, text))
-        except yaml_io.YamlError as error:
-            raise TreeError(Problem(error.message, file, error.line, excerpt(text, error.line))) from None
+    def document(
+        self,
+        saltenv: str,
+        path: str,
+        sls: str = "",
+        variables: Mapping[str, Any] | None = None,
+        pipe: str | None = None,
+    ) -> Document:
+        """An SLS, pillar or top file, through the renderers that its first line names, or else those of `pipe`.
+
+        Its data is plain and fresh.
+        """
+        source = self._source(saltenv, path)
+        context = self._context(saltenv, {**_whereabouts(path, source.file), "sls": sls, **(variables or {})})
+        result = self._through(source, pipe, context, saltenv, in_tree=True)
+        return Document(source.file, source.text, result.data, result.line_of)
+
+    def string(
+        self,
+        source: str,
+        name: str,
+        pipe: str | None = None,
+        variables: Mapping[str, Any] | None = None,
+        saltenv: str = "base",
+    ) -> Any:
+        """The data of a document that is in no file of the tree. It is never run as Python."""
+        context = self._context(saltenv, {"sls": "", **(variables or {})})
+        return self._through(Source(name, source), pipe, context, saltenv, in_tree=False).data
 
     def template(self, saltenv: str, path: str, variables: Mapping[str, Any], engine: str = "jinja") -> str:
         """A file of the tree that a state marks with `template`."""
-        tree = self._environments[saltenv]
-        return self.text(saltenv, tree.text(path), tree.shown(path), variables, engine)
+        source = self._source(saltenv, path)
+        context = self._context(saltenv, {**_file_whereabouts(path, source.file), **variables})
+        if engine != "py":
+            return self._text(source, engine, context, saltenv)
+        text = self._python(source, context)
+        if not isinstance(text, str):
+            raise TreeError(Problem(f"`run` must return text, not {type(text).__name__}", source.file))
+        return text
 
     def text(self, saltenv: str, source: str, name: str, variables: Mapping[str, Any], engine: str = "jinja") -> str:
         """A template that is in no file, such as `contents`. `name` is for messages."""
-        scope = self._scope
-        shared = {"salt": _Salt(scope), "grains": scope.grains, "pillar": scope.pillar, "opts": scope.opts}
-        try:
-            return Template.from_code(self._jinja, _compiled(source), {**self._jinja.globals, **shared}).render(
-                variables
-            )
-        except Exception as error:
-            raise TreeError(Problem(str(error), name, getattr(error, "lineno", None))) from None
+        return self._text(Source(name, source), engine, self._context(saltenv, variables), saltenv)
 
     def untrusted(self, source: str, name: str, variables: Mapping[str, Any]) -> str:
         """A template from the host or a URL. It sees this host's data, and no file of the tree."""
-        return Renderer(self._scope, Environments({})).text("base", source, name, variables)
+        return self.distrusting().text("base", source, name, deepcopy(dict(variables)))
+
+    def distrusting(self) -> "Renderer":
+        return Renderer(self._scope.distrusted(), Environments({}))
+
+    def _source(self, saltenv: str, path: str) -> Source:
+        tree = self._environments[saltenv]
+        return Source(tree.shown(path), tree.text(path))
+
+    def _context(self, saltenv: str, variables: Mapping[str, Any]) -> dict[str, Any]:
+        host = self._scope.visible
+        shared = {"salt": self._salt, "grains": host.grains, "pillar": host.pillar, "opts": host.opts, "proxy": {}}
+        return {**shared, "saltenv": saltenv, **variables}
+
+    def _text(self, source: Source, engine: str, context: dict[str, Any], saltenv: str) -> str:
+        if engine != "jinja":
+            words = f"orch cannot use `template: {engine}` here; it has `jinja`, and `py` for files of the tree"
+            raise TreeError(Problem(words, source.file))
+        return self._jinja(source, context, saltenv).text
+
+    def _through(
+        self, source: Source, pipe: str | None, context: dict[str, Any], saltenv: str, in_tree: bool
+    ) -> Parsed:
+        value: Rendered | Parsed = Rendered.unchanged(source)
+        for name in _pipeline(source, pipe or self._scope.visible.opts["renderer"]):
+            if name in _DECRYPTERS:
+                value = self._decrypted(name, value, source)
+            elif name == "py":
+                if not in_tree:
+                    raise TreeError(Problem("the `py` renderer runs only files of the tree", source.file))
+                value = _from_data(self._python(source, context), source)
+            elif isinstance(value, Parsed):
+                raise TreeError(_on_first_line(f"`{name}` needs text, but the renderer before it gives data", source))
+            elif name == "jinja":
+                value = self._jinja(Source(source.file, value.text), context, saltenv)
+            else:
+                value = PARSERS[name](value)
+        return value if isinstance(value, Parsed) else Parsed(value.text)
+
+    def _limited(self, source: Source) -> AbstractContextManager[None]:
+        return limits.limited(source, float(self._scope.opts.get("render_timeout") or limits.SECONDS))
+
+    def _jinja(self, source: Source, context: dict[str, Any], saltenv: str) -> Rendered:
+        options = self._jinja_options(is_sls=bool(context.get("sls")))
+        rendered = substituted(source, context) if options.keys() <= _OPTIONS_THAT_NEED_TAGS else None
+        if rendered is not None:
+            return rendered
+        from orchestrator.render.jinja.environment import render
+
+        with self._limited(source):
+            return render(source, context, self._environments[saltenv], options, self._scope)
+
+    def _jinja_options(self, is_sls: bool) -> dict[str, Any]:
+        opts = self._scope.opts
+        given = opts.get("jinja_sls_env" if is_sls else "jinja_env")
+        older = {name: True for name in _OPTIONS_THAT_NEED_TAGS if opts.get(f"jinja_{name}")}
+        return {**given, **older} if isinstance(given, dict) else older
+
+    def _python(self, source: Source, context: dict[str, Any]) -> Any:
+        from orchestrator.render.python import run_python
+
+        with self._limited(source):
+            return run_python(source, context)
+
+    def _decrypted(self, kind: str, value: Rendered | Parsed, source: Source) -> Rendered | Parsed:
+        from orchestrator.render.decrypt import decrypt
+
+        if not self._scope.trusted:
+            raise TreeError(Problem("a file from the host or a URL is never decrypted", source.file))
+        try:
+            if isinstance(value, Parsed):
+                return Parsed(decrypt(kind, value.data, self._scope), value.line_of)
+            return Rendered(source, [decrypt(kind, value.text, self._scope)])
+        except ValueError as error:
+            raise TreeError(Problem(str(error), source.file)) from None
+
+
+def _from_data(data: Any, source: Source) -> Rendered | Parsed:
+    return Rendered(source, [data]) if isinstance(data, str) else Parsed(data)
+
+
+def _on_first_line(message: str, source: Source) -> Problem:
+    return problem_at(message, [Place(source, 1 if source.text.startswith("#!") else None)])
+
+
+def _pipeline(source: Source, default: str) -> list[str]:
+    text = source.text
+    line = text[2:].partition("\n")[0].strip() if text.startswith("#!") and not text.startswith("#!/") else default
+    names = [(part.split() or [""])[0] for part in _OLD_NAMES.get(line, line).split("|")]
+    for name in names:
+        if name not in _RENDERERS:
+            words = f"orch has no renderer `{name}`; it has {', '.join(_RENDERERS)}{suggestion(name, _RENDERERS)}"
+            raise TreeError(_on_first_line(words, source))
+    return names
+
+
+def _file_whereabouts(path: str, file: str) -> dict[str, str]:
+    folder = posixpath.dirname(path)
+    return {"tplpath": file, "tplfile": path, "tpldir": folder or ".", "tpldot": folder.replace("/", ".")}
+
+
+def _whereabouts(path: str, file: str) -> dict[str, str]:
+    folder = posixpath.dirname(path)
+    separators = {"slspath": "/", "slsdotpath": ".", "slscolonpath": ":", "sls_path": "_"}
+    return _file_whereabouts(path, file) | {name: folder.replace("/", mark) for name, mark in separators.items()}

@@ -87,6 +87,7 @@ class Scope(HostData):
     host_pillar: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     position: int | None = None
+    warn: Callable[[str], None] = lambda message: None  # adds to the warnings in this host's report
     trusted: bool = True  # false for a template that came from the host or a URL
 
     @property

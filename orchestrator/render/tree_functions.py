@@ -1,0 +1,172 @@
+"""Execution functions that read the state tree. None is open to hosts, which get only the files that they need."""
+
+import os
+import posixpath
+from functools import lru_cache
+from typing import Any
+from urllib.parse import parse_qs
+
+from orchestrator.fileserver.tree import Tree
+from orchestrator.render.functions import controller_function
+from orchestrator.render.renderer import Renderer
+from orchestrator.render.scope import Scope
+from thin_runtime.common.binding import as_list
+from thin_runtime.common.errors import HostError
+from thin_runtime.common.lookups import traverse
+
+_SCHEME = "salt://"
+
+
+def _tree(scope: Scope, saltenv: str | None) -> Tree:
+    return scope.site.states[saltenv or scope.site.saltenv]
+
+
+def _located(scope: Scope, address: str, saltenv: str | None) -> tuple[str, str]:
+    """The environment and path of a salt:// address."""
+    path, _, query = address.removeprefix(_SCHEME).partition("?")
+    return parse_qs(query).get("saltenv", [saltenv or scope.site.saltenv])[0], path
+
+
+@lru_cache(maxsize=16)
+def _files(tree: Tree) -> tuple[str, ...]:
+    return tuple(tree.files())
+
+
+@lru_cache(maxsize=16)
+def _folders(tree: Tree) -> tuple[str, ...]:
+    return tuple(sorted({path[:at] for path in _files(tree) for at, mark in enumerate(path) if mark == "/"}))
+
+
+@controller_function("cp.list_master")
+def list_master(scope: Scope, saltenv: str | None = None, prefix: str = "") -> list[str]:
+    """The files of the state tree whose paths start with `prefix`."""
+    return [path for path in _files(_tree(scope, saltenv)) if path.startswith(prefix.strip("/"))]
+
+
+@controller_function("cp.list_master_dirs")
+def list_master_dirs(scope: Scope, saltenv: str | None = None, prefix: str = "") -> list[str]:
+    """The folders of the state tree that hold files, and whose paths start with `prefix`."""
+    return [path for path in _folders(_tree(scope, saltenv)) if path.startswith(prefix.strip("/"))]
+
+
+@controller_function("cp.list_master_symlinks")
+def list_master_symlinks(scope: Scope, saltenv: str | None = None, prefix: str = "") -> dict[str, str]:
+    """The links in the state tree, with their targets."""
+    paths = list_master(scope, saltenv, prefix) + list_master_dirs(scope, saltenv, prefix)
+    found = {path: _tree(scope, saltenv).find(path) for path in paths}
+    return {path: os.readlink(place) for path, place in found.items() if place and place.is_symlink()}
+
+
+@controller_function("cp.list_states")
+def list_states(scope: Scope, saltenv: str | None = None) -> list[str]:
+    """The names of all SLS files."""
+    return list(_tree(scope, saltenv).sls_names)
+
+
+@controller_function("cp.get_file_str")
+def get_file_str(scope: Scope, path: str, saltenv: str | None = None) -> Any:
+    """The text at a salt:// address, at a URL, or at a path on the host; False if there is no such file."""
+    if not path.startswith(_SCHEME):
+        return scope.ask_host("cp.get_file_str", [path], {})
+    saltenv, path = _located(scope, path, saltenv)
+    tree = _tree(scope, saltenv)
+    return tree.is_file(path) and tree.text(path)
+
+
+@controller_function("slsutil.file_exists")
+def file_exists(scope: Scope, path: str, saltenv: str | None = None) -> bool:
+    """Whether the state tree has this file."""
+    return _tree(scope, saltenv).is_file(path)
+
+
+@controller_function("slsutil.dir_exists")
+def dir_exists(scope: Scope, path: str, saltenv: str | None = None) -> bool:
+    """Whether the state tree has this folder."""
+    return path_exists(scope, path, saltenv) and not file_exists(scope, path, saltenv)
+
+
+@controller_function("slsutil.path_exists")
+def path_exists(scope: Scope, path: str, saltenv: str | None = None) -> bool:
+    """Whether the state tree has this file or folder."""
+    return _tree(scope, saltenv).find(path) is not None
+
+
+@controller_function("slsutil.findup")
+def findup(scope: Scope, startpath: str | None, filenames: str | list[str], saltenv: str | None = None) -> str:
+    """The path of the first of `filenames` in the folder `startpath`, or in the nearest one above it that has any."""
+    start = posixpath.normpath(startpath or ".")
+    if not path_exists(scope, start, saltenv):
+        raise HostError(f"there is no {start} in the state tree")
+    parts = start.split("/")
+    for depth in range(len(parts), -1, -1):
+        for name in as_list(filenames):
+            path = posixpath.normpath(posixpath.join(*parts[:depth], name))
+            if path_exists(scope, path, saltenv):
+                return path
+    raise HostError(f"there is no {' or '.join(as_list(filenames))} in {start} or above it")
+
+
+@controller_function("slsutil.renderer")
+def renderer(
+    scope: Scope,
+    path: str | None = None,
+    string: str | None = None,
+    default_renderer: str = "jinja|yaml",
+    saltenv: str | None = None,
+    **variables: Any,
+) -> Any:
+    """Render a text, a salt:// file, or a file of the host or a URL. Other keywords become the template's variables.
+
+    What comes from the host or a URL sees that host's data alone. Only a file of the tree may use `py`.
+    """
+    if bool(path) == bool(string):
+        raise HostError("slsutil.renderer needs either `path` or `string`")
+    variables = {**variables, **(variables.get("context") or {})}
+    in_tree = Renderer(scope, scope.site.states)
+    if not path:
+        data = in_tree.string(str(string), "<string>", default_renderer, variables, saltenv or scope.site.saltenv)
+    elif path.startswith(_SCHEME):
+        data = in_tree.document(*_located(scope, path, saltenv), "", variables, default_renderer).data
+    else:
+        text = get_file_str(scope, path)
+        if not isinstance(text, str):
+            raise HostError(f"there is no file {path}")
+        data = in_tree.distrusting().string(text, path, default_renderer, variables)
+    return {} if data is None else data
+
+
+@controller_function("defaults.get")
+def get_default(scope: Scope, key: str, default: Any = "") -> Any:
+    """For `formula:a:b`, that value in the formula's defaults.yaml or defaults.json, which is not a template."""
+    formula, _, inner = key.partition(":")
+    data = None
+    for kind in ("yaml", "json"):
+        path = f"{formula}/defaults.{kind}"
+        if file_exists(scope, path):
+            data = renderer(scope, _SCHEME + path, default_renderer=kind)
+            break
+    return traverse(data, inner, default) if inner else data
+
+
+def _evaluated(scope: Scope, statement: str, **variables: str) -> Any:
+    return renderer(
+        scope, string=f"{{% {statement} %}}{{{{ value | tojson }}}}", default_renderer="jinja|json", context=variables
+    )
+
+
+@controller_function("jinja.load_map")
+def load_map(scope: Scope, path: str, value: str) -> Any:
+    """One variable of a template in the tree, such as a formula's map.jinja."""
+    return _evaluated(scope, "import path as module %}{% set value = module[name]", path=path, name=value)
+
+
+@controller_function("jinja.import_yaml")
+def import_yaml(scope: Scope, path: str) -> Any:
+    """What the tag `import_yaml` gives for a file of the tree."""
+    return _evaluated(scope, "import_yaml path as value", path=path)
+
+
+@controller_function("jinja.import_json")
+def import_json(scope: Scope, path: str) -> Any:
+    """What the tag `import_json` gives for a file of the tree."""
+    return _evaluated(scope, "import_json path as value", path=path)
