@@ -1,5 +1,7 @@
 """Every contact with another repository."""
 
+from os.path import expanduser, normpath
+
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError, Missing
 from thin_runtime.providers.git.repository import Repository, operand, refs_in
@@ -47,7 +49,7 @@ class Remote:
             self._login = [unquote(part) for part in login.partition(":")[::2]]
 
     def is_at(self, url: "str | None") -> bool:
-        return url is not None and split_login(url)[0].rstrip("/") == self.url.rstrip("/")
+        return url is not None and normpath(split_login(url)[0]) == normpath(self.url)
 
     def contact(self, repository: Repository, *words: str) -> "Completed":
         """Run a git command that may reach this remote. Each key is tried in turn."""
@@ -96,8 +98,6 @@ def _with_key(repository: Repository, key: str, words: "list[str]", env: "dict[s
         with ScratchFile("identity", content.size, content.pieces, uid_of(host, repository.user)) as path:
             return _with_key(repository, path, words, env)
     if key.startswith("~"):
-        from os.path import expanduser
-
         key = expanduser(key)
     if not key.startswith("/"):
         raise HostError(f"`identity` must be an absolute path or a salt:// address, not {key}")

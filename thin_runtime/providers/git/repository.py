@@ -55,17 +55,18 @@ def commit_of(refs: "Mapping[str, str]", name: str) -> "str | None":
 class Repository:
     """`folder` is None for commands that need no repository."""
 
-    def __init__(self, host: "Reader", folder: "str | None", user: "str | int | None" = None) -> None:
+    def __init__(self, host: "Reader", folder: "str | None", user: "str | int | None" = None, options: "Sequence[str]" = ()) -> None:
         self.host = host
+        self._options = options
         self.folder = folder
         self.user = user or None
 
     def using(self, host: "Reader") -> "Repository":
-        return Repository(host, self.folder, self.user)
+        return Repository(host, self.folder, self.user, self._options)
 
     def outside(self) -> "Repository":
         """For commands that run before the folder is there."""
-        return Repository(self.host, None, self.user)
+        return Repository(self.host, None, self.user, self._options)
 
     def create(self, bare: bool, template: object, separate_git_dir: object, shared: object, *options: str) -> str:
         if isinstance(shared, int):
@@ -77,7 +78,7 @@ class Repository:
     def run(self, words: "Sequence[str]", env: "Mapping[str, str] | None" = None) -> "Completed":
         """Only a Writer's repository may be given words that change it."""
         run = self.host.change if isinstance(self.host, Writer) else self.host.run
-        return run(["git", *words], cwd=self.folder or "/", env={**_UNATTENDED, **(env or {})}, user=self.user)
+        return run(["git", *self._options, *words], cwd=self.folder or "/", env={**_UNATTENDED, **(env or {})}, user=self.user)
 
     def git(self, *words: str) -> str:
         return self.run(words).check().out
