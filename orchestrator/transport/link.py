@@ -1,17 +1,32 @@
 """What every transport gives: a link to a host, on which programs can be started."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from orchestrator.events import Stream
 
+DEFAULT_CONNECT_SECONDS = 30.0
+_A_YEAR = 365 * 86400.0
+
 
 @dataclass(frozen=True, slots=True)
 class LoginSettings:
-    """What holds for every host of a run."""
+    """What holds for every host of a run. It carries the user's answers too, so no process has to ask again."""
 
-    connect_timeout: float = 30.0
+    connect_timeout: float | None = None  # wins over the inventory and the SSH configuration; 0 is no limit
     accept_new_host_keys: bool = False
+    config_file: str | None = None  # as `ssh -F`
+    ssh_options: tuple[str, ...] = ()  # as `ssh -o`
+    keys: tuple[str, ...] = ()  # offered first, on every hop
+    verbosity: int = 0
+    jump_password: str | None = field(default=None, repr=False)
+    passphrases: tuple[str, ...] = field(default=(), repr=False)
+    trusted_keys: frozenset[tuple[str, str]] = frozenset()  # pairs of a known_hosts name and a key in base64
+
+    def connect_limit(self, *otherwise: float | None) -> float:
+        """The first limit that is set, in seconds."""
+        limits = (self.connect_timeout, *otherwise, DEFAULT_CONNECT_SECONDS)
+        return next(limit for limit in limits if limit is not None) or _A_YEAR
 
 
 class Program(Protocol):
@@ -27,18 +42,22 @@ class Program(Protocol):
     async def read(self) -> tuple[Stream, bytes] | None:
         """The script's next output, without what login scripts print; None once it has ended.
 
-        Raises Unreachable if the script never started, as when sudo refuses.
+        Raises Unreachable if the script never started, as when sudo refuses, and LinkLost if that is not known.
         """
 
     @property
     def retcode(self) -> int | None:
         """Known once `read` has given None, unless the link was lost."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the streams. The script sees the end of its input; it is not killed."""
 
 
 class Link(Protocol):
     async def start(self, script: str) -> Program:
         """Run a POSIX shell script. It may show in an argument list, so it must hold no secret."""
+
+    @property
+    def alive(self) -> bool: ...
 
     def close(self) -> None: ...
