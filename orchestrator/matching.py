@@ -90,7 +90,7 @@ def _term(word: str) -> tuple[str, str, str]:
     return _LETTERS[letter], prefixed[4], prefixed[2] or ":"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)  # a top file may name each host of a large fleet
 def _compiled(expression: str | tuple[str, ...], kind: str, delimiter: str) -> _Test:
     if kind not in KINDS:
         raise BadExpression(f"there is no matcher `{kind}`{suggestion(kind, KINDS)}")

@@ -22,10 +22,15 @@ def copied(value: "Any") -> "Any":
     return value
 
 
-def joined(first: "list[Any]", second: "list[Any]") -> "list[Any]":
-    """`first`, and the items of `second` that it lacks, in linear time."""
-    present = set(map(_hashable, first))
-    return first + [item for item in second if _hashable(item) not in present]
+def joined(*lists: "list[Any]") -> "list[Any]":
+    """Of each list, the items that no earlier one has, in linear time."""
+    result: "list[Any]" = []
+    present: "set[Any]" = set()
+    for items in lists:
+        keys = list(map(_hashable, items))
+        result += [item for item, key in zip(items, keys) if key not in present]
+        present.update(keys)
+    return result
 
 
 def _hashable(value: "Any") -> "Any":
