@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from thin_runtime.common.binding import as_list
 from thin_runtime.common.text import to_text
 
 SECONDS = 60
-_PARSERS = {"cmd_yaml": yaml_io.load, "cmd_json": json.loads}
+_PARSERS: dict[str, Callable[[str], Any]] = {"cmd_yaml": yaml_io.load, "cmd_json": json.loads}
 _NAME = "${ORCH_HOST}"
 
 

@@ -47,7 +47,7 @@ def get(
     exclude_minion: bool = False,
     expr_form: str | None = None,
 ) -> dict[str, Any]:
-    """For each host of the inventory that `tgt` matches, the result of `fun`: a function, or a name in `mine_functions`.
+    """For each inventory host that `tgt` matches, the result of `fun`: a function, or a name in `mine_functions`.
 
     With several functions, the result has one such mapping for each. A host that cannot answer is an error.
     """
