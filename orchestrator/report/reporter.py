@@ -26,6 +26,13 @@ class Choices:
     no_progress: bool = False
     verbose: int = 0
     cron: bool = False
+    outdir: str | None = None
+    report: str | None = None
+    html: str | None = None
+    junit: str | None = None
+    prometheus: str | None = None
+    on_failure: str | None = None
+    on_failure_timeout: float = 60
 
     @classmethod
     def among(cls, options: Mapping[str, Any]) -> "Choices":
@@ -49,27 +56,27 @@ class Reporter:
         if isinstance(event, RunStarted):
             self._begin(event)
         for sink in self._sinks:
-            try:
-                sink(event)
-            except Exception as error:
-                self._bug = self._bug or error
+            self.guarded(sink, event)
         if isinstance(event, HostFinished):
             for document in self._documents:
-                self._guarded(document.add, event.outcome)
+                self.guarded(document.add, event.outcome)
         elif isinstance(event, RunFinished):
-            self._guarded(self._live.close)
+            self.guarded(self._live.close)
             for ending in self._endings:
-                self._guarded(ending, event)
+                self.guarded(ending, event)
             self._forget()
 
-    def close(self) -> None:
+    def __enter__(self) -> "Reporter":
+        return self
+
+    def __exit__(self, *error: object) -> None:
         """A bug in a report is raised only here, when the hosts are done."""
         self._live.close()
         self._forget()
         if self._bug:
             raise self._bug
 
-    def _guarded(self, step: Callable[..., None], *arguments: Any) -> None:
+    def guarded(self, step: Callable[..., None], *arguments: Any) -> None:
         try:
             step(*arguments)
         except Exception as error:
@@ -95,6 +102,42 @@ class Reporter:
             self._sinks.append(JsonLines(self._stdout, self._relay(run)))
         if choices.out != "jsonl" and not choices.cron:
             self._begin_live(run)
+        if choices.outdir:
+            from orchestrator.report.files import HostFiles
+
+            files = HostFiles(choices.outdir)
+            self._sinks.append(files)
+            self._endings.append(files.finish)
+        self._begin_files(run)
+        if choices.on_failure:
+            from orchestrator.report.hook import FailureHook
+
+            hook = FailureHook(run, choices.on_failure, choices.on_failure_timeout)
+            self._keep(hook, hook.fire)
+
+    def _begin_files(self, run: RunStarted) -> None:
+        choices = self._choices
+        if choices.report:
+            from orchestrator.report.json_report import JsonReport
+
+            self._save(JsonReport(run, self._extra), choices.report)
+        if choices.html:
+            from orchestrator.report.page import HtmlReport
+
+            self._save(HtmlReport(run), choices.html)
+        if choices.junit:
+            from orchestrator.report.junit import JunitReport
+
+            self._save(JunitReport(run), choices.junit)
+        if choices.prometheus:
+            from orchestrator.report.prometheus import PrometheusReport
+
+            self._save(PrometheusReport(run), choices.prometheus, public=True)
+
+    def _save(self, document: Document, path: str, public: bool = False) -> None:
+        from orchestrator.report.files import save
+
+        self._keep(document, lambda end: save(path, document.whole(end), public))
 
     def _keep(self, document: Document, ending: Callable[[RunFinished], None]) -> None:
         self._documents.append(document)

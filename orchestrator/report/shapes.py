@@ -9,6 +9,7 @@ from typing import Any, get_args
 from orchestrator.events import CommandResult, HostOutcome, Returned, RunStarted, StateResult, Status
 
 FORMAT = 1
+NOT_KEPT = "the output was not stored; --keep-output stores it"  # a warning, on an outcome from the history
 GOOD: tuple[Status, ...] = ("ok", "changed")
 WORST_FIRST: tuple[Status, ...] = ("invalid", "failed", "unreachable", "unknown", "locked", "skipped", "changed", "ok")
 
@@ -23,6 +24,11 @@ def verdict(state: StateResult) -> str:
 def notable(outcome: HostOutcome) -> list[StateResult]:
     """The states that failed, changed or would change."""
     return [state for state in outcome.states or () if state.changes or not state.result]
+
+
+def kept_command(outcome: HostOutcome) -> CommandResult | None:
+    """The command's result, if its output is known."""
+    return None if NOT_KEPT in outcome.warnings else outcome.command
 
 
 def run_shape(run: RunStarted) -> dict[str, Any]:
@@ -57,8 +63,9 @@ def host_shape(outcome: HostOutcome) -> dict[str, Any]:
     if outcome.states is not None:
         shape["states"] = [state_shape(state) for state in outcome.states]
     if outcome.command is not None:
-        shape["stdout"] = outcome.command.stdout.decode(errors="replace")
-        shape["stderr"] = outcome.command.stderr.decode(errors="replace")
+        command = kept_command(outcome)
+        shape["stdout"] = command and command.stdout.decode(errors="replace")
+        shape["stderr"] = command and command.stderr.decode(errors="replace")
         shape["retcode"] = outcome.command.retcode
     if outcome.returned is not None:
         shape["return"] = outcome.returned.value
@@ -97,7 +104,8 @@ def outcome_from(host: str, shape: Any, duration_ms: float = 0.0) -> HostOutcome
         raise ValueError(f"`{shape['status']}` is not a status")
     command = None
     if "retcode" in shape:
-        stdout, stderr = (field_of(shape, key, str).encode(errors="replace") for key in ("stdout", "stderr"))
+        texts = (field_of(shape, key, str, type(None)) or "" for key in ("stdout", "stderr"))
+        stdout, stderr = (text.encode(errors="replace") for text in texts)
         command = CommandResult(stdout, stderr, field_of(shape, "retcode", int, type(None)))
     return HostOutcome(
         host,

@@ -7,20 +7,17 @@ from hashlib import blake2b
 from orchestrator.events import HostOutcome, RunFinished, RunStarted, Status
 from orchestrator.report.document import Document
 from orchestrator.report.folding import counted
-from orchestrator.report.printable import printable
-from orchestrator.report.shapes import GOOD, WORST_FIRST, notable
+from orchestrator.report.shapes import GOOD, WORST_FIRST, kept_command, notable
 from orchestrator.report.spool import Ticket
 from orchestrator.report.text.results import command_text, error_text, shortened, state_text
-from orchestrator.report.text.style import Paint, indented
+from orchestrator.report.text.style import Paint, indented, unpainted
 from orchestrator.report.text.summary import Summary, states_tally, status_word, verdicts
-from orchestrator.report.text.values import is_nested, laid_out
+from orchestrator.report.text.values import is_nested, laid_out, lines_diff
 
 # What fits in a mail.
 _CRON_GROUPS = 20
 _CRON_STATES = 30
 _CRON_LINES = 20
-
-_MOST_DIFFED_LINES = 5000  # difflib's time can grow with the square
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,8 +75,8 @@ class TextReport(Document):
         options, paint = self._options, self._paint
         most_lines = _CRON_LINES if options.cron else None
         parts = [error_text(outcome)]
-        if outcome.command and not options.streamed:
-            parts.append(command_text(outcome.command, paint) or paint("aside", "(no output)") * (not outcome.error))
+        if (command := kept_command(outcome)) and not options.streamed:
+            parts.append(command_text(command, paint) or paint("aside", "(no output)") * (not outcome.error))
         if outcome.returned:
             parts.append(laid_out(outcome.returned.value, paint))
         parts = [shortened(part, most_lines) for part in parts if part]
@@ -155,11 +152,4 @@ class TextReport(Document):
         return f" {word}" + f" ({group.note})" * bool(group.note)
 
     def _diff(self, usual: str, odd: str) -> str:
-        import difflib
-        import re
-
-        if max(usual.count("\n"), odd.count("\n")) > _MOST_DIFFED_LINES:
-            return ""
-        before, after = (re.sub("\x1b\\[[0-9;]*m", "", text).split("\n") for text in (usual, odd))
-        lines = list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]
-        return self._paint.diff(printable("\n".join(lines)))
+        return self._paint.diff(lines_diff(unpainted(usual), unpainted(odd)))

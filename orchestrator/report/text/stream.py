@@ -26,9 +26,10 @@ class LineStream:
             self._partial[event.host, event.stream] = data[end:]
             self._print(event.host, event.stream, data[:end])
         elif isinstance(event, HostFinished):
-            host = event.outcome.host
+            host, command = event.outcome.host, event.outcome.command
             for stream in self._outlets:
-                self._print(host, stream, self._partial.pop((host, stream), b""))
+                unstreamed = getattr(command, stream, b"")  # all of it, if none came as it was written
+                self._print(host, stream, self._partial.pop((host, stream), unstreamed))
 
     def _print(self, host: str, stream: Stream, lines: bytes) -> None:
         if lines:

@@ -1,6 +1,7 @@
 """Colours, and small pieces of wording. Escape codes are written directly: rich takes longer to load than a run."""
 
 import os
+import re
 from dataclasses import dataclass
 
 from orchestrator.report.outlet import Outlet
@@ -33,6 +34,10 @@ class Paint:
         if not self.enabled:
             return text
         return "\n".join(self(line[0], line) if line.startswith(("+", "-", "@")) else line for line in text.split("\n"))
+
+
+def unpainted(text: str) -> str:
+    return re.sub("\x1b\\[[0-9;]*m", "", text)
 
 
 def indented(text: str, by: str = "  ") -> str:

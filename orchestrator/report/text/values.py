@@ -11,6 +11,7 @@ from orchestrator.report.text.style import Paint, indented
 # Text that would read as another type, or whose ends would not be seen.
 _MISLEADING = re.compile(r"|\s.*|.*\s|true|false|null|\[\]|\{\}|\||-?\d+(\.\d+)?", re.DOTALL)
 _DEEPEST = 100
+_MOST_DIFFED_LINES = 5000  # difflib's time can grow with the square
 
 
 def laid_out(value: Any, paint: Paint) -> str:
@@ -50,3 +51,13 @@ def _lines(value: Any, paint: Paint, margin: str) -> Iterator[str]:
 def diff_text(diff: str, paint: Paint) -> str:
     """Every control character is shown, since it may be the change. Headers that name no file are left out."""
     return paint.diff(printable(re.sub(r"\A--- ?\n\+\+\+ ?\n", "", diff).removesuffix("\n")))
+
+
+def lines_diff(before: str, after: str) -> str:
+    """Empty if they are equal, or too long to compare."""
+    import difflib
+
+    old, new = (text.split("\n") if text else [] for text in (before, after))
+    if max(len(old), len(new)) > _MOST_DIFFED_LINES:
+        return ""
+    return "\n".join(list(difflib.unified_diff(old, new, lineterm="", n=2))[2:])
