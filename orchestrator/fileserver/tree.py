@@ -1,15 +1,38 @@
 """The files of one environment: several roots laid over each other."""
 
+import asyncio
 import os
-from collections.abc import Iterator, Sequence
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fnmatch import filter as matching
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
+from orchestrator.bridge import wait_for
 from orchestrator.errors import Problem, TreeError
 from orchestrator.fileserver.spec import Roots
 
 _UNSERVED = {".git", ".hg", ".svn", "__pycache__"}
+_HASHED_IN_A_THREAD = 4 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    location: str
+    size: int
+    digest: str
+    mode: int
+
+
+@dataclass(slots=True)
+class Listing:
+    """What a folder holds at any depth, by sorted paths inside it. `links` give their targets."""
+
+    files: dict[str, str] = field(default_factory=dict)  # and where each is on the disk
+    folders: list[str] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict)
 
 
 def is_glob(text: str) -> bool:
@@ -23,6 +46,10 @@ class Tree:
         self.roots = tuple(roots)
         self._found: dict[str, Path | None] = {}
         self._texts: dict[str, str] = {}
+        self._listings: dict[tuple[str, bool], Listing] = {}
+        self._listed: dict[str, str] = {}  # where the files of those listings are
+        self._fingerprints: dict[str, Fingerprint] = {}
+        self._hashing: dict[str, asyncio.Future[Fingerprint]] = {}
 
     def find(self, path: str) -> Path | None:
         """The file or folder at `path`; None if there is none, or the path leads out of the roots."""
@@ -57,9 +84,32 @@ class Tree:
 
     def files(self, folder: str = "") -> list[str]:
         """Every file below `folder`, sorted."""
-        if self.find(folder) is None:
-            return []
-        return sorted({path for root in self.roots for path in _walk(root, folder.strip("/"), frozenset())})
+        return [f"{folder.strip('/')}/{inner}".lstrip("/") for inner in self.listing(folder).files]
+
+    def listing(self, folder: str, keep_links: bool = False) -> Listing:
+        """Links are followed, unless they are kept."""
+        if (folder, keep_links) not in self._listings:
+            found = Listing()
+            for root in reversed(self.roots) if self.find(folder) else ():
+                _walk(os.path.join(root, folder.strip("/")), "", keep_links, frozenset(), found)
+            self._listed.update((f"{folder}/{inner}", location) for inner, location in found.files.items())
+            self._listings[folder, keep_links] = Listing(
+                dict(sorted(found.files.items())), sorted(set(found.folders)), dict(sorted(found.links.items()))
+            )
+        return self._listings[folder, keep_links]
+
+    def fingerprint(self, path: str) -> Fingerprint:
+        """Of a file that exists. Only under `bridged`: other hosts go on while a large one is read. Raises OSError."""
+        if path not in self._fingerprints:
+            location = self._listed.get(path) or str(self.find(path))
+            status = os.stat(location)
+            if status.st_size < _HASHED_IN_A_THREAD:
+                self._fingerprints[path] = _fingerprint(location, status)
+            else:
+                if path not in self._hashing:
+                    self._hashing[path] = asyncio.ensure_future(asyncio.to_thread(_fingerprint, location, status))
+                self._fingerprints[path] = wait_for(asyncio.shield(self._hashing[path]))
+        return self._fingerprints[path]
 
     def sls_path(self, name: str) -> str | None:
         stem = name.replace(".", "/")
@@ -76,20 +126,38 @@ class Tree:
         return [pattern] if self.sls_path(pattern) else []
 
 
-def _walk(root: Path, folder: str, above: frozenset[tuple[int, int]]) -> Iterator[str]:
-    """Links are followed, but not round in a circle."""
+def _fingerprint(location: str, status: os.stat_result) -> Fingerprint:
+    checksum, size = sha256(), 0
+    file = os.open(location, os.O_RDONLY)
     try:
-        status = os.stat(root / folder)
-        entries = list(os.scandir(root / folder))
+        while piece := os.read(file, min(status.st_size + 4096, 1 << 20)):
+            checksum.update(piece)
+            size += len(piece)
+    finally:
+        os.close(file)
+    return Fingerprint(location, size, checksum.hexdigest(), stat.S_IMODE(status.st_mode))
+
+
+def _walk(location: str, prefix: str, keep_links: bool, above: frozenset[tuple[int, int]], found: Listing) -> None:
+    """Links are not followed round in a circle. What is found replaces what a lesser root had."""
+    try:
+        status = os.stat(location)
+        entries = list(os.scandir(location))
     except (FileNotFoundError, NotADirectoryError):
         return
     identity = status.st_dev, status.st_ino
     for entry in entries if identity not in above else ():
-        path = f"{folder}/{entry.name}" if folder else entry.name
-        if entry.is_file():
-            yield path
-        elif entry.is_dir() and entry.name not in _UNSERVED:
-            yield from _walk(root, path, above | {identity})
+        path = prefix + entry.name
+        found.links.pop(path, None)
+        if keep_links and entry.is_symlink():
+            found.files.pop(path, None)
+            found.links[path] = os.readlink(entry.path)
+        elif os.path.isfile(entry) if entry.is_symlink() else entry.is_file():  # a link may loop
+            found.files[path] = entry.path
+        elif entry.name not in _UNSERVED and os.path.isdir(entry):
+            found.files.pop(path, None)
+            found.folders.append(path)
+            _walk(entry.path, f"{path}/", keep_links, above | {identity}, found)
 
 
 class Environments:

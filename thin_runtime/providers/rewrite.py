@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
 def diff_of(host: "Reader", path: str, old: "str | None", new: str, mode: "int | None" = None) -> str:
     """What a report may show of a change to a file. `mode` is the one that the file will have, if that changes."""
-    from difflib import unified_diff
+    from thin_runtime.providers.diffs import reason_to_hide, unified
 
-    return "New file" if old is None else "".join(unified_diff(old.splitlines(True), new.splitlines(True)))
+    return "New file" if old is None else reason_to_hide(host, path, mode) or unified(old, new)
 
 
 def rewrite(
@@ -28,10 +28,19 @@ def rewrite(
     old = host.files.text(path)
     if old == text:
         return None
+    from thin_runtime.providers.diffs import state_holds_secret
+    from thin_runtime.providers.owners import new_mode
+
+    host.files.vet(path)
     shown = changes or {"diff": diff_of(host, path, old, text)}
+    data, status = to_bytes(text), host.files.status(path, follow=True)
+    bits = status.st_mode & 0o7777 if status else new_mode(host, 0o666) if mode is None else mode
+    secret = state_holds_secret(host) or host.files.will_hold_secret(path)
+    owner = (None, None) if status else (uid, gid)
 
     def apply(writer: "Writer") -> Done:
-        writer.files.write(path, to_bytes(text), *((mode, uid, gid) if old is None else ()))
+        writer.files.write(path, data, None if status else bits, *owner)
         return Done(f"wrote {path}", shown)
 
-    return Change(f"write {path}", shown, apply)
+    effects = host.files.forecast.file(path, lambda: [data], len(data), bits, *owner, secret=secret)
+    return Change(f"write {path}", shown, apply, effects)

@@ -1,0 +1,1 @@
+"""Execution functions on files."""

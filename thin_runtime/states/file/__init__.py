@@ -1,0 +1,1 @@
+"""States for whole files, folders and links."""

@@ -1,0 +1,154 @@
+"""States for a file's whole content."""
+
+from thin_runtime.common.binding import as_list
+from thin_runtime.common.contents import CONTENT_ARGUMENTS
+from thin_runtime.common.errors import HostError
+from thin_runtime.common.plans import Unchanged, combine
+from thin_runtime.common.registry import state
+from thin_runtime.host.sources import Accumulators, Sources
+from thin_runtime.providers.owners import Access
+from thin_runtime.providers.paths import absolute
+from thin_runtime.providers.wholefile import WholeFile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Mapping
+
+    from thin_runtime.common.plans import Change, Plan
+    from thin_runtime.host.access import Reader
+    from thin_runtime.host.sources import Content
+
+FOR_WINDOWS = ("win_owner", "win_perms", "win_deny_perms", "win_inheritance", "win_perms_reset")
+
+
+@state(
+    "file.managed",
+    lacks=(
+        *("ignore_ordering", "ignore_whitespace", "ignore_comment_characters"),
+        *("signature", "source_hash_sig", "signed_by_any", "signed_by_all"),
+    ),
+    ignores=("keep_source", "keyring", "gnupghome", "sig_backend", *FOR_WINDOWS),
+)
+def managed(
+    host: "Reader",
+    name: str,
+    source: "str | list[str | dict[str, str]] | None" = None,
+    source_hash: "str | None" = None,
+    source_hash_name: "str | None" = None,
+    skip_verify: bool = False,
+    verify_ssl: bool = True,
+    use_etag: bool = False,
+    contents: "Any" = None,
+    contents_pillar: "str | list[str] | None" = None,
+    contents_grains: "str | list[str] | None" = None,
+    contents_newline: bool = True,
+    contents_delimiter: str = ":",
+    allow_empty: bool = True,
+    encoding: "str | None" = None,
+    encoding_errors: str = "strict",
+    template: "str | None" = None,
+    context: "dict[str, Any] | None" = None,
+    defaults: "dict[str, Any] | None" = None,
+    user: "str | int | None" = None,
+    owner: "str | int | None" = None,
+    group: "str | int | None" = None,
+    mode: "str | int | None" = None,
+    attrs: "str | None" = None,
+    selinux: "dict[str, str] | None" = None,
+    makedirs: bool = False,
+    dir_mode: "str | int | None" = None,
+    replace: bool = True,
+    create: bool = True,
+    follow_symlinks: bool = True,
+    backup: "str | bool | None" = None,
+    check_cmd: "str | list[str] | None" = None,
+    tmp_dir: "str | None" = None,
+    tmp_ext: str = "",
+    show_changes: bool = True,
+    show_diff: bool = True,
+    new_file_diff: bool = False,
+    **variables: "Any",
+) -> "Plan":
+    """Make sure that the file `name` has this content, owner and mode.
+
+    The content comes from one of `source`, `contents`, `contents_pillar` and `contents_grains`. With none of them,
+    or with `replace: false`, a file that exists keeps its own; with `create: false` a missing one stays missing.
+    `source` is a salt:// address, a path on the host or a URL, or a list of which the first that exists counts.
+    A URL needs `source_hash`, `skip_verify` or `use_etag`.
+
+    `template: jinja` renders the content with `defaults`, `context` and any further arguments as variables.
+    `mode: keep` takes the source's mode. `owner` is another name for `user`. `makedirs` makes missing folders, with
+    `dir_mode`. `follow_symlinks: false` replaces a link at `name` instead of writing to its target.
+
+    `check_cmd` is run with the path of a copy of new content (in `tmp_dir`, ending in `tmp_ext`), and the file is
+    left alone unless it succeeds. `backup: minion` keeps the old content in the host's state folder. `attrs` are
+    chattr's letters, and `selinux` takes `seuser`, `serole`, `setype` and `serange`.
+    """
+    arguments = {**locals(), **variables}
+    del arguments["host"], arguments["variables"]
+    path, keep_mode = absolute(name), str(mode).lower() == "keep"
+    has_content = _has_content(arguments, keep_mode)
+    if not create and host.files.kind(path, follow=True) != "file":
+        return Unchanged(f"{path} does not exist, and is not to be created")
+    access = Access(host, owner if user is None else user, group, None if keep_mode else mode)
+    check = None
+    if check_cmd:
+        from thin_runtime.providers.file_checks import CommandCheck
+
+        check = CommandCheck(check_cmd, path, tmp_dir, tmp_ext)
+    file = WholeFile(host, path, access, makedirs, dir_mode, backup, follow_symlinks, check, new_file_diff)
+    content: "Content | None" = None
+    if has_content and (replace or file.status is None):
+        sources = Sources(host, arguments)
+        if source:
+            content = sources.open(source, source_hash, skip_verify, source_hash_name, verify_ssl, path, use_etag)
+        else:
+            content = sources.contents()
+        file.access = access.with_mode(content.mode) if keep_mode else access
+    steps = file.steps(content)
+    if attrs is not None or selinux:
+        steps = _with_marks(host, path, attrs, selinux, file.status is not None, steps)
+    return combine(steps, f"{path} is as wanted")
+
+
+def _has_content(arguments: "Mapping[str, Any]", keep_mode: bool) -> bool:
+    given = [key for key in CONTENT_ARGUMENTS if arguments[key] is not None] + ["source"] * bool(arguments["source"])
+    if len(given) > 1:
+        raise HostError(f"only one of `{'` and `'.join(given)}` can be given")
+    if keep_mode and given not in ([], ["source"]):
+        raise HostError("`mode: keep` needs a `source` whose mode can be kept")
+    for key in ("context", "defaults"):
+        if arguments[key] and not isinstance(arguments[key], dict):
+            raise HostError(f"`{key}` must be a mapping")
+    return bool(given)
+
+
+def _with_marks(
+    host: "Reader",
+    path: str,
+    attrs: "str | None",
+    selinux: "dict[str, str] | None",
+    exists: bool,
+    steps: "list[Change | None]",
+) -> "list[Change | None]":
+    from thin_runtime.providers.file_checks import set_label, with_attributes
+
+    steps = [*steps, set_label(host, path, selinux, exists) if selinux else None]
+    return steps if attrs is None else with_attributes(host, path, str(attrs), exists, steps)
+
+
+@state("file.accumulated")
+def accumulated(host: "Reader", name: str, filename: str, text: "Any") -> "Plan":
+    """Gather `text` for the file `filename`. Its template sees `accumulator[name]`; `file.blockreplace` adds it too.
+
+    The state that writes the file must come after this one, by `require_in` or `watch_in`.
+    """
+    if text is None:
+        raise HostError("there is no `text` to gather")
+    if host.chunk and not host.chunk.files.get("gathered_for"):
+        raise HostError(f"no file state waits for the accumulator {name}: give it `require_in` or `watch_in`")
+    gathered = host.kept(Accumulators).setdefault(filename, {}).setdefault(name, [])
+    for item in as_list(text):
+        if item not in gathered:
+            gathered.append(item)
+    return Unchanged(f"gathered text for {filename}")
