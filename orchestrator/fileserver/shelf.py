@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from orchestrator.bridge import bridged
 from orchestrator.fileserver.site import Site
 from orchestrator.fileserver.tree import Tree
-from thin_runtime.common.errors import HostError, describe
 from thin_runtime.common.contents import LARGEST_GROUP, PIECE
+from thin_runtime.common.errors import HostError, describe
 from thin_runtime.common.patterns import selector
 from thin_runtime.common.text import to_text
 

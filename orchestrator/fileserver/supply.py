@@ -90,10 +90,10 @@ class _Rendering:
 
 
 class Supply:
-    def __init__(self, scope: Scope, low: "LowState", shelf: Shelf) -> None:
+    def __init__(self, scope: Scope, low: "LowState", shelf: Shelf | None = None) -> None:
         self._scope = scope
         self._low = low
-        self._shelf = shelf
+        self._shelf = shelf or Shelf(scope.site, str)
         self._late: dict[tuple[int, str], str | None] = {}  # by state and address: the path inside a folder, if any
         self._late_bytes = 0
 
@@ -113,7 +113,7 @@ class Supply:
 
     def handlers(self) -> dict[str, "Handler"]:
         """Answers to the host's requests."""
-        return {"render": self._render}
+        return {**self._shelf.handlers(), "render": self._render}
 
     def files_of(self, chunk: "Chunk") -> dict[str, Any]:
         """What the host is told of each salt:// address in a state's arguments. Only under `bridged`.
@@ -248,12 +248,16 @@ class Supply:
     def _hosts(self, rendering: _Rendering, renderer: Renderer, address: str, text: str) -> Description:
         chunk = rendering.chunk
         sources = [source for source in _sources_of(chunk) if not source.startswith(SCHEME)]
-        from_slot = _has_slot([chunk.arguments.get(key) for key in CONTENT_ARGUMENTS] if address == "contents" else sources)
+        from_slot = _has_slot(
+            [chunk.arguments.get(key) for key in CONTENT_ARGUMENTS] if address == "contents" else sources
+        )
         if not (from_slot or address in sources) or _engine_of(chunk) != "jinja":
             raise HostError(f"{address} cannot be rendered: from a host or URL, only a state's own Jinja source can")
         if address == "contents":
             return self._contents(rendering, text)
-        return _or_error(lambda: self._shelf.put(to_bytes(renderer.untrusted(text, address, rendering.variables(address)))))
+        return _or_error(
+            lambda: self._shelf.put(to_bytes(renderer.untrusted(text, address, rendering.variables(address))))
+        )
 
 
 def _or_error(describe: Callable[[], Description]) -> Description:

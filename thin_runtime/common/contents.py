@@ -27,12 +27,13 @@ def contents_of(host: "HostData", arguments: "Mapping[str, Any]") -> "str | byte
     if not value and not arguments.get("allow_empty", True):
         raise HostError("the file would be empty, and `allow_empty` is false")
     if isinstance(value, bytes):
+        binary = value
         try:
-            value = value.decode(arguments.get("encoding") or "utf-8")
+            value = binary.decode(arguments.get("encoding") or "utf-8")
         except UnicodeDecodeError:
             if arguments.get("template"):
                 raise HostError("the contents are binary, so they cannot be a template") from None
-            return bytes(value)
+            return binary
     if value is None or value == []:
         raise HostError("the contents are neither text nor a list of lines")
     text = "".join(line + "\n" for part in as_list(value) for line in str(part).splitlines())

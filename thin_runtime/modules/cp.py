@@ -52,10 +52,16 @@ def get_file_str(host: "Reader", path: str, saltenv: "str | None" = None) -> "st
 
 @function("cp.get_file", effect=WRITES)
 def get_file(
-    host: "Writer", path: str, dest: str, saltenv: "str | None" = None, makedirs: bool = False, gzip: "int | None" = None
+    host: "Writer",
+    path: str,
+    dest: str,
+    saltenv: "str | None" = None,
+    makedirs: bool = False,
+    gzip: "int | None" = None,
+    source_hash: "str | None" = None,
 ) -> "str | bool":
     """Copy a file to `dest` on the host, and give its path; False if there is no such file. `gzip` has no effect."""
-    content = _open(host, path, saltenv)
+    content = _open(host, path, saltenv, source_hash)
     return content is not None and _store(host, content, dest, makedirs)
 
 
@@ -68,18 +74,18 @@ def get_url(
     makedirs: bool = False,
     source_hash: "str | None" = None,
 ) -> "str | bool":
-    """Fetch an address to `dest`, or else to the host's cache. With `dest=None` it gives the text and writes nothing."""
+    """Fetch an address to `dest`, or else to the cache. With `dest=None` it gives the text and writes nothing."""
     if dest is None:
         return get_file_str(host, path, saltenv)
-    if not dest:
-        return str(host.call("cp.cache_file", [path, saltenv, source_hash]))
-    writer = host.writer_for("cp.get_url")
-    content = _open(writer, path, saltenv, source_hash)
-    return content is not None and _store(writer, content, dest, makedirs)
+    name, where = ("cp.get_file", {"dest": dest, "makedirs": makedirs}) if dest else ("cp.cache_file", {})
+    stored: "str | bool" = host.call(name, [path], {"saltenv": saltenv, "source_hash": source_hash, **where})
+    return stored
 
 
 @function("cp.get_dir", effect=WRITES)
-def get_dir(host: "Writer", path: str, dest: str, saltenv: "str | None" = None, gzip: "int | None" = None) -> "list[str]":
+def get_dir(
+    host: "Writer", path: str, dest: str, saltenv: "str | None" = None, gzip: "int | None" = None
+) -> "list[str]":
     """Copy a folder of the tree into the folder `dest`, and give the paths of its files."""
     from thin_runtime.host.sources.delivery import Queue
 

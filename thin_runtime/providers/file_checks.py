@@ -64,7 +64,9 @@ def _chattr(writer: "Writer", path: str, sign: str, flags: "set[str]") -> None:
         writer.change(["chattr", sign + "".join(sorted(flags)), "--", writer.files.real_path(path)]).check()
 
 
-def with_attributes(host: "Reader", path: str, attrs: str, exists: bool, steps: "list[Change | None]") -> "list[Change | None]":
+def with_attributes(
+    host: "Reader", path: str, attrs: str, exists: bool, steps: "list[Change | None]"
+) -> "list[Change | None]":
     """Add chattr's flags to a file's steps. A file that is locked by its flags is unlocked for them."""
     wanted = set(attrs) - {"e"}
     if not wanted <= set(_ATTRIBUTES):

@@ -87,7 +87,9 @@ def with_parents(kept: "Iterable[str]") -> "set[str]":
     return found
 
 
-def clean(host: "Reader", folder: str, own: "Iterable[str]", exclude_pat: "Any", replaced: "Iterable[str]" = ()) -> "Change | None":
+def clean(
+    host: "Reader", folder: str, own: "Iterable[str]", exclude_pat: "Any", replaced: "Iterable[str]" = ()
+) -> "Change | None":
     """Remove all but `own` paths, what `exclude_pat` matches, and what the required file states manage.
 
     What is inside the `replaced` folders goes in another step.
@@ -125,7 +127,9 @@ def _required_paths(host: "Reader", folder: str) -> "tuple[set[str], set[str]]":
     return kept, whole
 
 
-def access_below(host: "Reader", folder: str, files: "Any", folders: "Any", depth: "int | None", follow: bool) -> "list[tuple[str, Change]]":
+def access_below(
+    host: "Reader", folder: str, files: "Any", folders: "Any", depth: "int | None", follow: bool
+) -> "list[tuple[str, Change]]":
     """Steps that give all below `folder` its Access. `follow` changes the targets of links, but does not enter them."""
     steps = []
     for path, status in host.files.walk(folder, depth):

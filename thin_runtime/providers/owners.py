@@ -144,6 +144,8 @@ class Access:
             changes["user"] = self.user
         if self.gid is not None and (status is None or status.st_gid != self.gid):
             changes["group"] = self.group
-        if self.mode is not None and not (status and (stat.S_ISLNK(status.st_mode) or status.st_mode & 0o7777 == self.mode)):
+        if self.mode is not None and not (
+            status and (stat.S_ISLNK(status.st_mode) or status.st_mode & 0o7777 == self.mode)
+        ):
             changes["mode"] = f"{self.mode:04o}"
         return changes

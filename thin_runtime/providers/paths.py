@@ -105,14 +105,14 @@ def move_aside(host: "Reader", path: str, backupname: str, force: bool, changes:
 
 
 def refuse_nesting(host: "Reader", source: str, path: str) -> None:
-    one, other = (os.path.join(host.files.real_path(os.path.dirname(each)), os.path.basename(each), "") for each in (source, path))
+    one, other = (
+        os.path.join(host.files.real_path(os.path.dirname(each)), os.path.basename(each), "") for each in (source, path)
+    )
     if one.startswith(other) or other.startswith(one):
         raise HostError(f"{source} and {path} are the same, or one is inside the other")
 
 
-def touch(
-    host: "Reader", path: str, atime: "int | str | None", mtime: "int | str | None"
-) -> "Change | None":
+def touch(host: "Reader", path: str, atime: "int | str | None", mtime: "int | str | None") -> Change:
     import time
 
     try:
@@ -120,8 +120,6 @@ def touch(
     except (TypeError, ValueError):
         raise HostError("`atime` and `mtime` are seconds since 1970") from None
     status, timed = host.files.status(path, follow=True), wanted != [None, None]
-    if status and timed and all(new in (None, old) for new, old in zip(wanted, (status.st_atime, status.st_mtime))):
-        return None
     host.files.vet(path)
     mode = new_mode(host, 0o666)
 

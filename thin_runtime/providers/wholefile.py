@@ -56,7 +56,10 @@ class WholeFile:
         """With None, any content will do, and a missing file is made empty."""
         host, path, status = self._host, self._path, self.status
         if status is None:
-            return [paths.make_parents(host, path, self._makedirs, self.access.for_parents(self._dir_mode)), self.write(content)]
+            return [
+                paths.make_parents(host, path, self._makedirs, self.access.for_parents(self._dir_mode)),
+                self.write(content),
+            ]
         if content is None or content.is_at(host.files, path, status):
             return [paths.set_access(host, path, status, self.access, self._follow)]
         return [self.write(content)]

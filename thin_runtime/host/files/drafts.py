@@ -8,9 +8,9 @@ import errno
 import os
 import stat
 
+from thin_runtime.common.contents import PIECE
 from thin_runtime.common.errors import HostError
 from thin_runtime.host.files.places import Place, pinned
-from thin_runtime.common.contents import PIECE
 from thin_runtime.host.files.reader import default_mode
 
 TYPE_CHECKING = False

@@ -139,10 +139,11 @@ class FileReader:
                     continue
                 yield path, status
                 inside = self.status(path, True) if follow else status
-                if inside and stat.S_ISDIR(inside.st_mode) and (depth is None or level < depth):
-                    if not follow or (inside.st_dev, inside.st_ino) not in entered:
-                        entered.add((inside.st_dev, inside.st_ino))
-                        stack.append((path, level + 1))
+                if not (inside and stat.S_ISDIR(inside.st_mode)) or (follow and inside[1:3] in entered):
+                    continue
+                entered.add(inside[1:3])  # its inode and device
+                if depth is None or level < depth:
+                    stack.append((path, level + 1))
 
     def link_target(self, path: str) -> str:
         target = self._existing(path, False).target if self._pending else ""

@@ -51,7 +51,9 @@ class Sources:
         An item of a list may be {address: its hash}. A URL needs a hash, or `skip_verify`; nothing is downloaded
         until the content is read. `destination` is the file that is to get it, which a file of hashes may name.
         """
-        candidates = [next(iter(item.items())) if isinstance(item, dict) and item else (item, None) for item in as_list(source)]
+        candidates = [
+            next(iter(item.items())) if isinstance(item, dict) and item else (item, None) for item in as_list(source)
+        ]
         absences = []
         for number, (address, own_hash) in enumerate(candidates, 1):
             address, given = str(address), own_hash or source_hash
@@ -90,7 +92,9 @@ class Sources:
 
     def _is_template(self, address: str) -> bool:
         marked = self._known.get("templates")
-        from_slot = self._host.chunk and self._host.chunk.has_slots and address in as_list(self._arguments.get("source"))
+        from_slot = (
+            self._host.chunk and self._host.chunk.has_slots and address in as_list(self._arguments.get("source"))
+        )
         return marked is not None and bool(address in marked or from_slot)
 
     def _described(self, address: str) -> "Any":
@@ -149,7 +153,9 @@ class Sources:
         files = self._host.files
         path = os.path.expanduser(address[7:] if address.startswith("file://") else address)
         if not path.startswith("/"):
-            raise HostError(f"a source starts with salt://, http://, https://, ftp://, file:// or /, not `{address[:8]}`")
+            raise HostError(
+                f"a source starts with salt://, http://, https://, ftp://, file:// or /, not `{address[:8]}`"
+            )
         status = files.status(path, follow=True)
         if status is None or files.kind(path, follow=True) == "directory":
             raise NotFound(f"there is no file {path} on the host", path)
@@ -165,6 +171,8 @@ class Sources:
         download = Download(self._host, url, checks, use_etag)
         if not (checks.given or skip_verify or use_etag):
             raise HostError(f"{download.address} cannot be verified: give `source_hash`, or set `skip_verify`")
-        if must_exist and not (checks.given and checks.destination and download.is_at(self._host.files, checks.destination)):
+        if must_exist and not (
+            checks.given and checks.destination and download.is_at(self._host.files, checks.destination)
+        ):
             download.reach()
         return download

@@ -26,7 +26,9 @@ def parse_hash(text: str) -> "tuple[str, str]":
     kind, _, value = (part.strip().lower() for part in text.replace(":", "=").rpartition("="))
     if len(value) not in KINDS or value.strip("0123456789abcdef") or kind not in ("", KINDS[len(value)]):
         forms = ", ".join(f"{name} ({length} digits)" for length, name in KINDS.items())
-        raise HostError(f"`{text}` is not a hash, `type=hash` or the address of a file of hashes; the types are {forms}")
+        raise HostError(
+            f"`{text}` is not a hash, `type=hash` or the address of a file of hashes; the types are {forms}"
+        )
     return KINDS[len(value)], value
 
 
@@ -37,7 +39,9 @@ def hash_in(listing: str, names: "Sequence[str]") -> "tuple[str, str] | None":
     by_name: "dict[str, str]" = {}
     hashes = set()
     for line in listing.splitlines():
-        runs = [run for run in re.findall(r"(?<![0-9A-Za-z])[0-9A-Fa-f]{32,128}(?![0-9A-Za-z])", line) if len(run) in KINDS]
+        runs = [
+            run for run in re.findall(r"(?<![0-9A-Za-z])[0-9A-Fa-f]{32,128}(?![0-9A-Za-z])", line) if len(run) in KINDS
+        ]
         if runs:
             tagged = re.match(r"\w+ ?\((.*)\) ?= ", line)  # as BSD's tools and OpenSSL write it
             value = runs[-1] if tagged else runs[0]

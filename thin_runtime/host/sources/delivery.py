@@ -2,9 +2,9 @@
 
 import os
 
+from thin_runtime.common.contents import LARGEST_GROUP, PIECE
 from thin_runtime.common.digests import new_hash
 from thin_runtime.common.errors import HostError
-from thin_runtime.common.contents import LARGEST_GROUP, PIECE
 from thin_runtime.host.sources.content import Supplied
 
 TYPE_CHECKING = False

@@ -3,9 +3,9 @@
 import os
 import stat
 
+from thin_runtime.common.contents import PIECE
 from thin_runtime.common.digests import digest_of, new_hash
 from thin_runtime.common.text import to_bytes
-from thin_runtime.common.contents import PIECE
 from thin_runtime.host.records import read_record, write_record
 from thin_runtime.host.sources.content import Content
 
@@ -100,5 +100,3 @@ class Download(Content):
                     return True
                 self._response = response
         return super().is_at(files, path, status)
-
-

@@ -8,9 +8,9 @@ from urllib import request
 from urllib.error import HTTPError
 from urllib.parse import quote, unquote, urlsplit
 
+from thin_runtime.common.contents import PIECE
 from thin_runtime.common.errors import HostError, describe
 from thin_runtime.common.text import to_bytes
-from thin_runtime.common.contents import PIECE
 from thin_runtime.host.sources.content import NotFound
 
 TYPE_CHECKING = False

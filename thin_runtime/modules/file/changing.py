@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 
 @function("file.mkdir", effect=WRITES)
 def mkdir(
-    host: "Writer", dir_path: str, user: "str | None" = None, group: "str | None" = None, mode: "str | int | None" = None
+    host: "Writer",
+    dir_path: str,
+    user: "str | None" = None,
+    group: "str | None" = None,
+    mode: "str | int | None" = None,
 ) -> bool:
     """Make a folder, and those above it."""
     makedirs(host, absolute(dir_path) + "/", user, group, mode)
@@ -37,9 +41,7 @@ def makedirs(
 @function("file.touch", effect=WRITES)
 def touch(host: "Writer", name: str, atime: "int | str | None" = None, mtime: "int | str | None" = None) -> bool:
     """Make an empty file, or set the times of one that exists."""
-    step = paths.touch(host, absolute(name), atime, mtime)
-    if step is not None:
-        step.apply(host)
+    paths.touch(host, absolute(name), atime, mtime).apply(host)
     return True
 
 

@@ -33,7 +33,8 @@ def copy(
 ) -> "Plan":
     """Copy the host's file or folder `source` to `name`, unless something is there. With `force` it always copies.
 
-    `preserve` keeps the source's owner and mode. With `subdir`, a folder at `name` gets the copy inside it.
+    `preserve` overrules `user`, `group` and `mode`: a folder's copy keeps all owners and modes, and a file's copy,
+    as in Salt, only its mode. With `subdir`, a folder at `name` gets the copy inside it.
     """
     path, origin = absolute(name), absolute(source)
     status = host.files.status(origin, follow=True)
@@ -44,13 +45,23 @@ def copy(
     if host.files.kind(path) is not None and not force:
         return Unchanged(f"{path} exists, and is not to be overwritten")
     paths.refuse_nesting(host, host.files.real_path(origin), path)
-    access = Access(host, status.st_uid, status.st_gid) if preserve else link_access(host, owner if user is None else user, group, mode)
-    folders = access.with_mode(stat.S_IMODE(status.st_mode) if access.mode is None else access.mode).for_parents(dir_mode)
+    access = (
+        Access(host, status.st_uid, status.st_gid)
+        if preserve
+        else link_access(host, owner if user is None else user, group, mode)
+    )
+    folders = access.with_mode(stat.S_IMODE(status.st_mode) if access.mode is None else access.mode).for_parents(
+        dir_mode
+    )
     host.files.vet(origin)
     host.files.vet(path, follow=False)
-    bits = (None, None, None) if preserve else (access.mode, access.uid, access.gid)
+    bits = (access.mode, access.uid, access.gid)
+    if preserve:
+        bits = (None, None, None) if stat.S_ISDIR(status.st_mode) else (None, os.geteuid(), os.getegid())
     words, effects = f"{origin} to {path}", host.files.forecast.copy(path, origin, *bits, follow=True)
-    copying = paths.step(f"copy {words}", f"copied {words}", {path: origin}, effects, lambda files: files.copy(origin, path, *bits))
+    copying = paths.step(
+        f"copy {words}", f"copied {words}", {path: origin}, effects, lambda files: files.copy(origin, path, *bits)
+    )
     return combine([paths.make_parents(host, path, makedirs, folders), copying], "")
 
 

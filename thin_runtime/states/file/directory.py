@@ -57,7 +57,9 @@ def directory(
         kind, status = "directory", host.files.status(path, follow_symlinks)
     if status is None or kind != "directory":
         making = paths.make_folders(host, [path], access, {path: {"directory": "new"}})
-        before = _clear(host, path, kind, force, backupname) if kind else paths.make_parents(host, path, makedirs, access)
+        before = (
+            _clear(host, path, kind, force, backupname) if kind else paths.make_parents(host, path, makedirs, access)
+        )
         return combine([before, making], "")
     own = None if children_only else paths.set_access(host, path, status, access, follow_symlinks)
     if not (own or recurse or clean):
@@ -81,7 +83,9 @@ def _clear(host: "Reader", path: str, kind: str, force: bool, backupname: "str |
     if backupname is not None:
         return paths.move_aside(host, path, str(backupname), force, {"backup": f"{path} was renamed to {backupname}"})
     if not force:
-        raise HostError(f"a {word.lower()} is where the folder {path} should be; `force` or `backupname` would replace it")
+        raise HostError(
+            f"a {word.lower()} is where the folder {path} should be; `force` or `backupname` would replace it"
+        )
     return paths.remove(host, path, {"forced": f"{word} was forcibly replaced"})
 
 

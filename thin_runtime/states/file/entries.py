@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @state("file.absent")
 def absent(host: "Reader", name: str) -> "Plan":
-    """Make sure that nothing exists at the path `name`. A folder goes with all that it holds; a link is not followed."""
+    """Make sure that nothing exists at the path `name`. A folder goes with all in it; a link is not followed."""
     path = absolute(name)
     if os.path.basename(path) in ("", ".", ".."):
         raise HostError(f"`{name}` is not removed: it does not end in a name")
@@ -44,11 +44,15 @@ def missing(host: "Reader", name: str) -> "Plan":
 
 @state("file.touch")
 def touch(
-    host: "Reader", name: str, atime: "int | str | None" = None, mtime: "int | str | None" = None, makedirs: bool = False
+    host: "Reader",
+    name: str,
+    atime: "int | str | None" = None,
+    mtime: "int | str | None" = None,
+    makedirs: bool = False,
 ) -> "Plan":
-    """Make an empty file, or set the times of one that exists, in seconds since 1970. With no times it always acts."""
+    """Make an empty file, or set the times of one that exists, in seconds since 1970. It acts every time."""
     path = absolute(name)
-    return combine([paths.make_parents(host, path, makedirs), paths.touch(host, path, atime, mtime)], f"{path} has these times")
+    return combine([paths.make_parents(host, path, makedirs), paths.touch(host, path, atime, mtime)], "")
 
 
 @state(
@@ -82,12 +86,16 @@ def symlink(
     if inherit_user_and_group and status and host.files.kind(path) == "link":
         user, group = status.st_uid if user is None else user, status.st_gid if group is None else group
     access = link_access(host, user, group, mode)
-    steps = symlink_steps(host, path, str(target), access, force or atomic and host.files.kind(path) == "file", backupname)
+    steps = symlink_steps(
+        host, path, str(target), access, force or atomic and host.files.kind(path) == "file", backupname
+    )
     parents = None if status else paths.make_parents(host, path, makedirs, access)
     return combine([parents, *steps], f"{path} is a link to {target}")
 
 
-def link_access(host: "Reader", user: "str | int | None", group: "str | int | None", mode: "str | int | None") -> Access:
+def link_access(
+    host: "Reader", user: "str | int | None", group: "str | int | None", mode: "str | int | None"
+) -> Access:
     """The user defaults to us, and the group to that user's own."""
     access = Access(host, os.geteuid() if user is None else user, group, mode)
     if group is None:
@@ -107,7 +115,15 @@ def symlink_steps(
         owner = f"{user_name(uid or 0)}:{group_name(gid or 0)}"
         effects = host.files.forecast.access(path, None, uid, gid, False)
         words = f"{path} to {owner}"
-        return [step(f"give {words}", f"gave {words}", {"ownership": owner}, effects, lambda files: files.set_owner(path, uid, gid))]
+        return [
+            step(
+                f"give {words}",
+                f"gave {words}",
+                {"ownership": owner},
+                effects,
+                lambda files: files.set_owner(path, uid, gid),
+            )
+        ]
     clearing = None
     if kind not in (None, "link"):
         if backupname is not None:
@@ -118,7 +134,16 @@ def symlink_steps(
             clearing = paths.remove(host, path, {})
     host.files.vet(path, follow=False)
     words, effects = f"{path} to {target}", host.files.forecast.link(path, target, uid, gid)
-    return [clearing, step(f"link {words}", f"linked {words}", {"new": path}, effects, lambda files: files.symlink(path, target, uid, gid))]
+    return [
+        clearing,
+        step(
+            f"link {words}",
+            f"linked {words}",
+            {"new": path},
+            effects,
+            lambda files: files.symlink(path, target, uid, gid),
+        ),
+    ]
 
 
 @state("file.hardlink")
@@ -152,7 +177,9 @@ def hardlink(
             raise HostError(f"a file is where the hard link {path} should be; `force: true` would replace it")
         changes["forced"] = "File for hard link was forcibly replaced"
     host.files.vet(path, follow=False)
-    parents = paths.make_parents(host, path, makedirs, link_access(host, owner if user is None else user, group, dir_mode))
+    parents = paths.make_parents(
+        host, path, makedirs, link_access(host, owner if user is None else user, group, dir_mode)
+    )
     words, effects = f"{path} to {target}", host.files.forecast.copy(path, target, follow=True)
     linking = step(f"link {words}", f"linked {words}", changes, effects, lambda files: files.hardlink(path, target))
     return combine([parents, linking], "")

@@ -77,7 +77,9 @@ def recurse(
         update.link(path, target, user, group, force_symlinks)
     cleaning = None
     if clean and root not in update.fresh:
-        cleaning = folders.clean(host, root, [*layout.folders, *layout.files, *layout.links], exclude_pat, update.replaced)
+        cleaning = folders.clean(
+            host, root, [*layout.folders, *layout.files, *layout.links], exclude_pat, update.replaced
+        )
     return combine([parents, folders.by_path(root, update.steps), cleaning], f"{root} is as wanted")
 
 
@@ -138,7 +140,9 @@ class _Update:
 
     def folder(self, path: str, access: Access) -> None:
         host = self._host
-        status = None if os.path.dirname(path) in self.fresh else host.files.status(path, True) or host.files.status(path)
+        status = (
+            None if os.path.dirname(path) in self.fresh else host.files.status(path, True) or host.files.status(path)
+        )
         if status is not None and kind_of(status) == "directory":
             return self._add(path, paths.set_access(host, path, status, access, follow=True))
         if status is not None:

@@ -49,7 +49,9 @@ def tidied(
     doomed, occupied = [], set()
     for path, status in reversed(list(host.files.walk(folder, follow=followlinks))):
         text = path if full_path_match else os.path.basename(path)
-        named = (matches is None or any(each.match(text) for each in wanted)) and not any(each.match(text) for each in unwanted)
+        named = (matches is None or any(each.match(text) for each in wanted)) and not any(
+            each.match(text) for each in unwanted
+        )
         allowed = rmdirs if stat.S_ISDIR(status.st_mode) else rmlinks or not stat.S_ISLNK(status.st_mode)
         if named and allowed and path not in occupied and is_due(status):
             doomed.append(path)
@@ -86,4 +88,6 @@ def _bytes_of(size: "int | str") -> int:
     if match is None:
         raise HostError(f"`{size}` is not a size such as 4096, 10K or 2GB")
     number, unit, binary, suffix = match.groups()
-    return int(float(number) * (1000 if suffix and not binary else 1024) ** (" kmgtpe".index(unit.lower()) if unit else 0))
+    return int(
+        float(number) * (1000 if suffix and not binary else 1024) ** (" kmgtpe".index(unit.lower()) if unit else 0)
+    )
