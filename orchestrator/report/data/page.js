@@ -45,6 +45,7 @@ function textBlock(text) {
 function showDetails(host, column) {
   const all = statesOf(host);
   const chosen = all.filter((state) => (column === undefined ? state.verdict !== "u" : state.column === column));
+  chosen.sort((a, b) => (b.verdict === "f") - (a.verdict === "f"));
   const parts = [make("h2", {}, host.name, " ", badge(host.status), faint(host.ms ? ` ${took(host.ms)}` : ""))];
   if (host.text && column === undefined) parts.push(textBlock(host.text));
   for (const state of chosen) {
