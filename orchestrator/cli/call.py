@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.cli.execute import add_fleet_options, execute
 from orchestrator.cli.parsing import Parser
 from orchestrator.cli.trees import add_tree_options, tree_from, typed
+from orchestrator.errors import UsageError
 from orchestrator.run.call import CallJob
 
 _EXAMPLES = """examples:
@@ -34,6 +35,8 @@ def configure(parser: Parser) -> None:
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.function.startswith("state.") and arguments.function != "state.single":
+        raise UsageError(f"use `orch apply`, `orch show` or `orch salt-ssh` in place of {arguments.function}")
     args, kwargs = split_arguments(arguments.words)
     tree = tree_from(arguments, needs_states=False)
     return execute(arguments, CallJob(arguments.function, args, kwargs, tree, arguments.test))

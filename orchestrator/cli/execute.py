@@ -12,6 +12,7 @@ from orchestrator.cli.reporting import add_output_options, add_report_options, n
 from orchestrator.cli.rollout import add_rollout_options, rollout_from
 from orchestrator.events import RunFinished
 from orchestrator.run.fleet import Fleet
+from orchestrator.run.listing import ListingJob
 from orchestrator.run.settings import Settings
 from orchestrator.run.visit import Job
 
@@ -32,8 +33,8 @@ def add_fleet_options(parser: Parser) -> None:
     add_report_options(parser)
 
 
-def settings_from(arguments: Namespace, hosts: Hosts) -> tuple[Hosts, Settings]:
-    hosts, login = logins_from(arguments, hosts)
+def settings_from(arguments: Namespace, hosts: Hosts, connects: bool = True) -> tuple[Hosts, Settings]:
+    hosts, login = logins_from(arguments, hosts, ask=connects)
     timeout = _CRON_HOST_SECONDS if arguments.timeout is None and arguments.cron else arguments.timeout
     shown = arguments.stream, arguments.show_secrets, arguments.detailed_exit_codes
     return hosts, Settings(login, rollout_from(arguments), timeout or None, *shown)
@@ -50,6 +51,7 @@ async def until_done(run: Interruptible) -> int:
 
 def execute(arguments: Namespace, job: Job, hosts: Hosts | None = None) -> int:
     """Run a job on the hosts that the options choose, report it, and give the exit code."""
-    hosts, settings = settings_from(arguments, narrowed(arguments, job.verb, hosts or hosts_from(arguments)))
+    hosts = narrowed(arguments, job.verb, hosts or hosts_from(arguments))
+    hosts, settings = settings_from(arguments, hosts, connects=not isinstance(job, ListingJob))
     with reports(arguments) as emit:
         return asyncio.run(until_done(Fleet(job, hosts.chosen, settings, emit, hosts.inventory)))

@@ -7,7 +7,8 @@ from orchestrator.cli.parsing import Parser
 from orchestrator.errors import UsageError
 from orchestrator.inventory.load import load_inventory
 from orchestrator.inventory.select import select
-from orchestrator.inventory.target import Target
+from orchestrator.inventory.settings import Settings, setting
+from orchestrator.inventory.target import LOCAL, Target
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,20 +18,37 @@ class Hosts:
 
 
 def add_host_options(parser: Parser) -> None:
-    group = parser.add_argument_group("hosts")
-    group.add_argument("-i", "--inventory", metavar="FILE", help="an inventory, or names if it holds a comma")
-    group.add_argument("-t", "--target", metavar="EXPRESSION", help="a name, glob, group, list or compound expression")
-    group.add_argument("--local", action="store_true", help="this machine, without SSH")
-    group.add_argument("-u", "--user", help="the user to log in as")
-    group.add_argument("--sudo", action="store_true", help="become root")
-    group.add_argument("--python", metavar="PATH", help="the hosts' Python")
-    group.add_argument("--state-dir", metavar="DIR", help="where hosts keep the lock and owed triggers")
+    add = parser.add_argument_group("hosts").add_argument
+    add("-i", "--inventory", action="append", metavar="FILE", help="a file, folder or program; names if it has a comma")
+    add("-t", "--target", metavar="EXPRESSION", help="a name, glob, group, list or compound expression (all)")
+    add("--local", action="store_true", help="this machine, without SSH")
+    add("-u", "--user", help="the user to log in as")
+    add("--sudo", action="store_true", help="become root")
+    add("--python", metavar="PATH", help="the hosts' Python")
+    add("--state-dir", metavar="DIR", help="where hosts keep their lock, hold and owed triggers")
 
 
-def hosts_from(arguments: Namespace) -> Hosts:
-    if not arguments.local and not arguments.inventory:
-        raise UsageError("name the hosts with -i, or this machine with --local")
-    inventory = (Target("local", "localhost", via=()),) if arguments.local else load_inventory(arguments.inventory)
-    given = {key: getattr(arguments, key) for key in ("user", "sudo", "python", "state_dir") if getattr(arguments, key)}
-    inventory = tuple(replace(target, **given) for target in inventory)
+def _inventory(arguments: Namespace) -> tuple[Target, ...]:
+    typed = [name for name in ("local", "inventory") if getattr(arguments, name) and name not in arguments.configured]
+    source = typed or [name for name in ("local", "inventory") if getattr(arguments, name)]
+    if len(source) != 1:
+        raise UsageError("name the hosts with either -i or --local")
+    return (LOCAL,) if source == ["local"] else load_inventory(*arguments.inventory)
+
+
+def hosts_from(arguments: Namespace, inventory: tuple[Target, ...] | None = None) -> Hosts:
+    """The command line wins over the inventory, and the inventory over orch.yml."""
+    given: Settings = {}
+    for key in ("user", "sudo", "python", "state_dir"):
+        try:
+            given.update(setting(key, getattr(arguments, key) or None))
+        except ValueError as error:
+            raise UsageError(f"--{key.replace('_', '-')}: {error}") from None
+
+    def adjusted(target: Target) -> Target:
+        own = {key for key in arguments.configured & given.keys() if getattr(target, key)}
+        return replace(target, **{key: value for key, value in given.items() if key not in own})
+
+    inventory = inventory or _inventory(arguments)
+    inventory = tuple(map(adjusted, inventory)) if given else inventory
     return Hosts(inventory, select(inventory, arguments.target))

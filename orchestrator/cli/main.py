@@ -1,59 +1,84 @@
-"""The `orch` command. Only the chosen command's module is imported, so that `--help` is quick."""
+"""The `orch` command."""
 
-import argparse
+import gc
+import os
 import sys
-from collections.abc import Sequence
 from importlib import import_module
 
 from orchestrator import __version__
+from orchestrator.cli.commands import COMMANDS, module_name
 
-# Each is a module of this package with `configure(parser)` and `main(arguments) -> int`.
-COMMANDS = {
-    "run": "run a shell command on each host",
-    "shell": "run commands at a prompt, with the connections kept open",
-    "copy": "copy a file or folder to each host",
-    "fetch": "fetch a file or folder from each host",
-    "call": "call one execution function, by its Salt name",
-    "apply": "apply states",
-    "show": "show hosts, grains, pillar or compiled states",
-    "check": "find mistakes in a tree without connecting to a host",
-    "orchestrate": "run steps across hosts, in order",
-    "hold": "keep applies off hosts, or let them in again",
-    "debts": "list or clear the triggers that hosts are owed",
-    "runs": "list, show and compare past runs",
-    "bundle": "make and apply one signed file for an air-gapped site",
-    "salt-ssh": "salt-ssh's own command line",
-    "init": "write a small working project",
-    "completion": "print a completion script for bash, zsh or fish",
-}
+_EXAMPLES = """
+examples:
+  orch run -i hosts uptime
+  orch apply -i hosts --test
+  orch apply -i hosts -t 'web*' nginx
+"""
 
 
-def _overview() -> argparse.ArgumentParser:
-    rows = "".join(f"  {name:12} {job}\n" for name, job in COMMANDS.items())
-    parser = argparse.ArgumentParser("orch", epilog=f"commands:\n{rows}", formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--version", action="version", version=f"orch {__version__}")
-    return parser
+def _overview(prog: str, choices: dict[str, str]) -> str:
+    rows = "".join(f"  {name:12} {job}\n" for name, job in choices.items())
+    more = _EXAMPLES if choices is COMMANDS else ""
+    return f"usage: {prog} COMMAND [OPTION...]\n\ncommands:\n{rows}{more}\n`{prog} COMMAND --help` tells more."
 
 
-def main(words: Sequence[str]) -> int:
-    if not words or words[0] not in COMMANDS:
-        _overview().parse_known_args(words)
-        print("orch: name a command; `orch --help` lists them", file=sys.stderr)
-        return 64
+def _chosen(words: list[str], choices: dict[str, str]) -> str | None:
+    """Options may stand before the command."""
+    if words and not words[0].startswith("-"):
+        return words[0] if words[0] in choices else None
+    return next((word for word in words if word in choices), None)
+
+
+def _without_command(prog: str, words: list[str], choices: dict[str, str]) -> int:
+    if "--version" in words:
+        print(f"orch {__version__}")
+        return 0
+    if {"-h", "--help", "help"} & set(words):
+        print(_overview(prog, choices))
+        return 0
+    from orchestrator.report.exit_codes import USAGE
+    from thin_runtime.common.binding import suggestion
+
+    named = bool(words) and not words[0].startswith("-")
+    complaint = f"{prog}: there is no command `{words[0]}`{suggestion(words[0], choices)}" if named else ""
+    print(complaint or _overview(prog, choices), file=sys.stderr)
+    return USAGE
+
+
+def _dispatch(words: list[str], names: tuple[str, ...] = (), choices: dict[str, str] = COMMANDS) -> int:
+    name = _chosen(words, choices)
+    if name is None:
+        return _without_command(" ".join(["orch", *names]), words, choices)
+    words.remove(name)
+    command = import_module(module_name(*names, name))
+    if hasattr(command, "VERBS"):
+        return _dispatch(words, (*names, name), command.VERBS)
     from orchestrator.cli.parsing import Parser
-    from orchestrator.errors import UsageError
-    from orchestrator.report import exit_codes
 
-    command = import_module(f"orchestrator.cli.{words[0].replace('-', '_')}")
-    parser = Parser(f"orch {words[0]}", COMMANDS[words[0]])
+    parser = Parser(" ".join(["orch", *names, name]), choices[name])
     command.configure(parser)
-    try:
-        code: int = command.main(parser.read(words[1:]))
-    except UsageError as error:
-        print(f"orch: {error}", file=sys.stderr)
-        return exit_codes.USAGE
+    code: int = command.main(parser.read(words))
     return code
 
 
+def main(words: list[str]) -> int:
+    try:
+        return _dispatch(list(words))
+    except SystemExit as early:  # after --help, or with nothing to do
+        return early.code if isinstance(early.code, int) else 0
+    except (Exception, KeyboardInterrupt) as error:
+        from orchestrator.cli.failure import reported
+
+        return reported(error)
+
+
 def run() -> None:
-    sys.exit(main(sys.argv[1:]))
+    # Most of what a run allocates lives to its end, and the collector would search it again and again.
+    gc.set_threshold(100_000, 20, 100)
+    code = main(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except (OSError, ValueError):  # as after `| head`
+            pass
+    os._exit(code)  # everything is closed, and taking the interpreter apart takes longer than a login

@@ -9,7 +9,7 @@ from orchestrator import yaml_io
 from orchestrator.cli.parsing import Parser
 from orchestrator.compiler.compile import Selection
 from orchestrator.errors import UsageError
-from orchestrator.fileserver.spec import Roots, TreeSpec
+from orchestrator.fileserver.spec import Roots, TreeSpec, pillar_beside
 from thin_runtime.common.merging import merged
 
 
@@ -77,8 +77,7 @@ def tree_from(arguments: Namespace, needs_states: bool = True) -> TreeSpec:
     if states and arguments.saltenv and saltenv not in states:
         raise UsageError(f"--saltenv: there is no environment `{saltenv}`; there are {', '.join(states)}")
     first = next(iter(states.values()))[0] if states else Path("states")
-    beside = (first.resolve() if first.name in ("", "..") else first).parent / "pillar"
-    pillar = _roots("--pillar", arguments.pillar or [str(beside)] * beside.is_dir(), "base")
+    pillar = _roots("--pillar", arguments.pillar or list(map(str, pillar_beside(first))), "base")
     options = _nested("--option", arguments.option)
     return TreeSpec(states, pillar, _nested("--set", arguments.set), arguments.saltenv, options)
 

@@ -21,3 +21,9 @@ class TreeSpec:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     saltenv: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+
+
+def pillar_beside(states: Path) -> tuple[Path, ...]:
+    """The default pillar: the folder `pillar` beside the first root of states, if there is one."""
+    beside = (states.resolve() if states.name in ("", "..") else states).parent / "pillar"
+    return (beside,) if beside.is_dir() else ()

@@ -34,3 +34,6 @@ class Target:
     pillar: Mapping[str, Any] = field(default_factory=dict, repr=False)
     minion_opts: Mapping[str, Any] = field(default_factory=dict, repr=False)
     mine_functions: Mapping[str, Any] = field(default_factory=dict)
+
+
+LOCAL = Target("local", "localhost", via=())

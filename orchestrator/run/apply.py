@@ -1,6 +1,7 @@
 """`orch apply`: compile a host's states, ship them, and collect a result for each."""
 
 from bisect import bisect
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any, ClassVar
@@ -12,6 +13,7 @@ from orchestrator.errors import LinkLost
 from orchestrator.events import StateFinished, StateResult, StatesCompiled, Status
 from orchestrator.fileserver.spec import TreeSpec
 from orchestrator.fileserver.supply import Supply
+from orchestrator.render.scope import Scope
 from orchestrator.run.host import Host, expect
 from orchestrator.run.reboot import await_return
 from orchestrator.run.visit import Visit
@@ -35,24 +37,40 @@ class ApplyJob:
         return " ".join(self.selection.sls)
 
     async def perform(self, visit: Visit) -> Status:
-        visit.states = []
-        may_write = not (self.dry or visit.target.noop)
-        host = Host(visit, self.tree, may_write, self.wait_lock if may_write else None)
-        scope = await host.open()
-        low = await bridged(lambda: low_state(scope, self.selection))
-        visit.warnings += [warning.headline for warning in low.warnings]
-        supply = Supply(scope, low)
-        shipment = await bridged(lambda: _shipment(visit, low, supply))
-        visit.workplace.emit(StatesCompiled(visit.target.name, len(low.chunks)))
-        collector = _Collector(visit, low)
-        visit.began = True
-        answer = await _run(host, supply, collector, shipment)
-        while "rebooting" in answer:
+        return await apply_states(visit, self.tree, self.dry, self.wait_lock, lambda it: low_state(it, self.selection))
+
+
+async def apply_states(
+    visit: Visit, tree: TreeSpec, dry: bool, wait_lock: float, compile_for: Callable[[Scope], LowState]
+) -> Status:
+    visit.states = []
+    may_write = not (dry or visit.target.noop)
+    host = Host(visit, tree, may_write, wait_lock if may_write else None)
+    scope = await host.open()
+    if host.hold:
+        visit.warnings.append(f"the host is on hold: {host.hold}")
+    low = await bridged(lambda: compile_for(scope))
+    visit.warnings += [warning.headline for warning in low.warnings]
+    for chunk in low.chunks:
+        visit.secrets.add_named(chunk.arguments)
+    supply = Supply(scope, low)
+    shipment = await bridged(lambda: _shipment(visit, low, supply))
+    visit.workplace.emit(StatesCompiled(visit.target.name, len(low.chunks)))
+    collector = _Collector(visit, low)
+    visit.began = True
+    answer = await _run(host, supply, collector, shipment)
+    for _ in low.chunks:
+        if "rebooting" not in answer:
+            break
+        try:
             await await_return(host, expect(answer["rebooting"], str), expect(answer.get("patience"), float))
-            answer = await _run(host, supply, collector, {**shipment, "earlier": answer.get("earlier")})
-        visit.warnings += map(str, expect(answer.get("owed"), list))
-        collector.expect_all()
-        return _status(visit.states, self.dry)
+        except HostError as error:
+            visit.error = f"the host did not reboot: {error}"
+            return "failed"
+        answer = await _run(host, supply, collector, {**shipment, "earlier": answer.get("earlier")})
+    visit.warnings += map(str, expect(answer.get("owed"), list))
+    collector.expect_all()
+    return _status(visit.states, dry)
 
 
 async def _run(host: Host, supply: Supply, collector: "_Collector", shipment: dict[str, Any]) -> dict[str, Any]:
@@ -81,8 +99,6 @@ def _shipment(visit: Visit, low: LowState, supply: Supply) -> dict[str, Any]:
         if kind in chunk.links
         for each in (position, *chunk.links[kind])
     }
-    for chunk in low.chunks:
-        visit.secrets.add_named(chunk.arguments)
     return {
         "chunks": [
             (chunk.id, chunk.sls, chunk.saltenv, chunk.function, chunk.arguments, chunk.links, chunk.noop)

@@ -34,6 +34,12 @@ class CallJob:
         return self.function
 
     async def perform(self, visit: Visit) -> Status:
+        if self.function == "state.single" and len(self.args) <= 2:
+            from orchestrator.run.single import apply_single
+
+            return await apply_single(
+                visit, self.tree, self.dry, **dict(zip(("fun", "name"), self.args, strict=False), **self.kwargs)
+            )
         host = Host(visit, self.tree, may_write=not (self.dry or visit.target.noop))
         scope = await host.open()
         visit.secrets.add_named(self.kwargs)

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import random
 import signal
 import time
 from collections import Counter
@@ -17,7 +16,8 @@ from orchestrator.report.exit_codes import exit_code
 from orchestrator.run.crew import Crew, crew_for
 from orchestrator.run.health import CheckedJob
 from orchestrator.run.settings import Rollout, Settings
-from orchestrator.run.visit import Job
+from orchestrator.run.visit import Job, Workplace
+from orchestrator.transport.connector import Connector
 
 GOOD: tuple[Status, ...] = ("ok", "changed")
 
@@ -37,7 +37,10 @@ def batches_of(targets: Sequence[Target], rollout: Rollout) -> Iterator[Sequence
 
 
 class Fleet:
-    """One run of one job. `inventory` is all hosts, of which `targets` are chosen; the mine reads it."""
+    """One run of one job. `inventory` is all hosts, of which `targets` are chosen; the mine reads it.
+
+    With a `connector`, whose connections may outlive the run, every visit is made in this process.
+    """
 
     def __init__(
         self,
@@ -46,6 +49,7 @@ class Fleet:
         settings: Settings,
         emit: Sink,
         inventory: Sequence[Target] | None = None,
+        connector: Connector | None = None,
     ) -> None:
         health = settings.rollout.health
         self.run = new_run_id()
@@ -53,6 +57,7 @@ class Fleet:
         self._targets = targets
         self._settings = settings
         self._emit = emit
+        self._connector = connector
         self._inventory = targets if inventory is None else inventory
         self._counts: Counter[Status] = Counter()
         self._bug = False
@@ -78,8 +83,8 @@ class Fleet:
     async def execute(self) -> RunFinished:
         job, began, limit = self._job, time.monotonic(), self._settings.rollout.run_timeout
         names = tuple(target.name for target in self._targets)
+        crew = self._crew()  # first: reports start threads, and a process must not fork beside those
         self._emit(RunStarted(self.run, job.verb, job.subject, names, job.dry, time.time()))
-        crew = crew_for(self.run, job, self._targets, self._settings, self._inventory, self._emit)
         timer = limit and asyncio.get_running_loop().call_later(
             limit, self.stop, f"the run timed out after {limit:g} s"
         )
@@ -96,9 +101,14 @@ class Fleet:
         self._emit(finished)
         return finished
 
+    def _crew(self) -> Crew:
+        if self._connector is not None:
+            return Workplace(self.run, self._settings, self._inventory, self._emit, self._connector)
+        return crew_for(self.run, self._job, self._targets, self._settings, self._inventory, self._emit)
+
     async def _roll_out(self, crew: Crew) -> None:
         rollout = self._settings.rollout
-        await self._pause(random.uniform(0, rollout.splay), "before the start")
+        await self._pause(rollout.start_delay(), "before the start")
         for number, batch in enumerate(batches_of(self._targets, rollout)):
             if number:
                 await self._pause(rollout.batch_wait, "before the next batch")

@@ -13,13 +13,15 @@ from orchestrator.fileserver.spec import TreeSpec
 from orchestrator.pillar.build import build_pillar
 from orchestrator.render.functions import CONTROLLER_FUNCTIONS, OPEN_TO_HOSTS
 from orchestrator.render.grains import grains_of
+from orchestrator.render.plain import plain
 from orchestrator.render.scope import Scope
 from orchestrator.run.mine import Mine
 from orchestrator.run.visit import Visit
 from orchestrator.transport.session import Session
 from thin_runtime.common.errors import HostError
 
-_FOR_THE_CONTROLLER_ALONE = ("ext_pillar", "nodegroups")  # they may hold tokens, and name other hosts
+_FOR_THE_CONTROLLER_ALONE = ("ext_pillar", "nodegroups", "gpg_", "age_")  # they may hold keys, and name other hosts
+_MOST_WARNINGS = 1000
 
 
 class Host:
@@ -30,6 +32,7 @@ class Host:
         self.site = visit.workplace.shared((Site, repr(tree)), lambda: Site(tree))
         self.session = Session(visit.target)
         self.retcode = 0  # of the last function that the host ran
+        self.hold: object = None  # why the host is on hold, for a run that takes no lock
         self._may_write = may_write
         self._wait_lock = wait_lock
         self._scope: Scope | None = None
@@ -53,7 +56,7 @@ class Host:
         self.visit.cleanup.push_async_callback(self.session.close)
         self.session.handlers.update(pillar=self._pillar, call=self._call, load_yaml=_load_yaml, dump_yaml=_dump_yaml)
         self.session.listeners["output"] = lambda fd, data: self.visit.stream("stderr" if fd == 2 else "stdout", data)
-        opts = {key: value for key, value in self.opts.items() if key not in _FOR_THE_CONTROLLER_ALONE}
+        opts = {key: value for key, value in self.opts.items() if not key.startswith(_FOR_THE_CONTROLLER_ALONE)}
         answer = await self.session.open(
             link,
             self._may_write,
@@ -64,6 +67,7 @@ class Host:
         )
         if "locked" in expect(answer, dict):
             raise Locked(str(answer["locked"]))
+        self.hold = answer.get("hold")
         grains: dict[str, Any] = expect(answer.get("grains"), dict)
         return grains
 
@@ -75,7 +79,9 @@ class Host:
         visit = self.visit
         grains = grains_of(visit.target, await self.start(), self._call_host)
         mine = visit.workplace.shared((Mine, self.site), lambda: Mine(visit.workplace, self._open_peer))
-        scope = Scope(self.site, visit.target, self._call_host, visit.secrets.add, mine, grains, {}, self.opts)
+        scope = Scope(
+            self.site, visit.target, self._call_host, visit.secrets.add, mine, grains, {}, self.opts, warn=self._warn
+        )
         if with_pillar:
             scope = scope.with_pillar(await bridged(lambda: build_pillar(scope)))
             visit.secrets.add_named(scope.pillar)
@@ -95,7 +101,12 @@ class Host:
         return wait_for(self.call(name, args, kwargs, position))
 
     async def _pillar(self) -> dict[str, Any]:
-        return self._scope.pillar if self._scope else {}
+        pillar: dict[str, Any] = plain(self._scope.pillar) if self._scope else {}
+        return pillar
+
+    def _warn(self, words: str) -> None:
+        if len(self.visit.warnings) < _MOST_WARNINGS:
+            self.visit.warnings.append(words[:2000])
 
     async def _call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         scope = self._scope
@@ -130,4 +141,6 @@ async def _load_yaml(text: str, name: str) -> Any:
 
 
 async def _dump_yaml(data: Any, options: dict[str, Any]) -> str:
-    return yaml_io.dump(data, **options)
+    from orchestrator.render.dumping import serialize_yaml
+
+    return serialize_yaml(data, **options)

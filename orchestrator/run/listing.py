@@ -1,6 +1,5 @@
 """`orch show hosts`: the inventory as orch reads it. No host is contacted."""
 
-import getpass
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -15,7 +14,6 @@ class ListingJob:
     dry: ClassVar[bool] = True
 
     async def perform(self, visit: Visit) -> Status:
-        target = visit.target
-        place = {"host": target.host, "port": target.port or 22, "user": target.user or getpass.getuser()}
-        visit.returned = Returned({**place, "groups": list(target.groups)})
+        host, port, user = visit.workplace.connector.resolved(visit.target)
+        visit.returned = Returned({"host": host, "port": port, "user": user, "groups": list(visit.target.groups)})
         return "ok"

@@ -15,8 +15,13 @@ _ATTEMPT_SECONDS = 20
 
 
 async def await_return(host: Host, boot: str, patience: float) -> None:
-    """Return with the runtime started anew, on a later boot than `boot`. Raises LinkLost if time runs out."""
+    """Reboot, and return with the runtime started anew on a later boot than `boot`.
+
+    Raises HostError if the host refuses, and LinkLost if time runs out.
+    """
     visit = host.visit
+    with suppress(LinkLost, asyncio.TimeoutError):  # the host may go down before it answers
+        await asyncio.wait_for(host.session.ask("reboot"), _ATTEMPT_SECONDS)
     visit.workplace.emit(Notice(f"waiting for {visit.target.name} to reboot"))
     until, last = time.monotonic() + patience, "it did not go down"
     while time.monotonic() < until:

@@ -1,6 +1,7 @@
 """How a run goes through its hosts. Times are in seconds, and None is no limit."""
 
 import math
+import random
 from dataclasses import dataclass, field
 
 from orchestrator.transport.link import LoginSettings
@@ -37,6 +38,9 @@ class Rollout:
     health: str | None = None
     splay: float = 0
     run_timeout: float | None = None
+
+    def start_delay(self) -> float:
+        return random.uniform(0, self.splay)
 
     def allowed_failures(self, total: int) -> int:
         if self.max_fail is None:

@@ -49,12 +49,14 @@ class Job(Protocol):
 class Workplace:
     """What the visits of one run share within one process."""
 
-    def __init__(self, run: str, settings: Settings, inventory: Sequence[Target], emit: Sink) -> None:
+    def __init__(
+        self, run: str, settings: Settings, inventory: Sequence[Target], emit: Sink, connector: Connector | None = None
+    ) -> None:
         self.run = run
         self.settings = settings
         self.inventory = inventory
         self.emit = emit
-        self.connector = Connector(settings.login)
+        self.connector = connector or Connector(settings.login)
         self._shared: dict[object, Any] = {}
 
     def shared(self, key: object, make: Callable[[], T]) -> T:
@@ -115,6 +117,8 @@ class Visit:
             ending = HostOutcome(self.target.name, status, why if self.began else f"{why}, before any work began")
         else:
             ending = work.result()
+        for output in self.secrets.rest():
+            self.workplace.emit(output)
         return self.secrets.outcome(self._with_results(ending, time.monotonic() - started))
 
     async def _perform(self, job: Job) -> HostOutcome:
@@ -139,6 +143,6 @@ class Visit:
             states=None if self.states is None else tuple(self.states),
             command=self.command,
             returned=self.returned,
-            warnings=tuple(self.warnings),
+            warnings=tuple(dict.fromkeys(self.warnings)),
             duration_ms=round(seconds * 1000, 1),
         )

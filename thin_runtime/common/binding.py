@@ -55,6 +55,15 @@ def call_function(name: str, entry: "Entry", host: object, args: "Sequence[Any]"
         raise
 
 
+def retry_rules(retry: "Any") -> "tuple[bool, Iterable[float]]":
+    """The result that a state's `retry` waits for, and the pause before each further attempt."""
+    from random import uniform
+
+    rules = {"attempts": 2 if retry else 1, "interval": 30, "splay": 0, "until": True}
+    rules.update(retry if isinstance(retry, dict) else {})
+    return bool(rules["until"]), (rules["interval"] + uniform(0, rules["splay"]) for _ in range(1, rules["attempts"]))
+
+
 def suggestion(word: str, choices: "Iterable[str]") -> str:
     """The end of an error message that names the nearest choice, or nothing."""
     from difflib import get_close_matches

@@ -1,6 +1,7 @@
 """What a state returns: a description of what it would do, which only the engine may carry out."""
 
 from thin_runtime.common.errors import HostError, describe
+from thin_runtime.common.scheduler import Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,6 +75,12 @@ class Change:
         self.effects = effects or {}
         self.batch = batch
         self.answers_watch = answers_watch
+
+
+def result_of(outcome: "Outcome | Unchanged") -> Result:
+    if isinstance(outcome, Unchanged):
+        return Result(True, outcome.comment)
+    return Result(isinstance(outcome, Done), outcome.comment, outcome.changes)
 
 
 def combine(steps: "Iterable[Change | None]", otherwise: str) -> "Unchanged | Change":

@@ -3,9 +3,9 @@
 import time
 
 from thin_runtime.common import registry
-from thin_runtime.common.binding import bind_state, suggestion
+from thin_runtime.common.binding import bind_state, retry_rules, suggestion
 from thin_runtime.common.errors import HostError, Missing, describe
-from thin_runtime.common.plans import Change, Done, Failed, Unchanged, combine
+from thin_runtime.common.plans import Change, Failed, Unchanged, combine, result_of
 from thin_runtime.common.scheduler import Result
 from thin_runtime.engine import guards
 from thin_runtime.engine.slots import filled
@@ -13,19 +13,13 @@ from thin_runtime.host.access import Reader, Writer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    from typing import Callable
 
     from thin_runtime.common.chunk import Chunk
     from thin_runtime.common.plans import Outcome, Plan
     from thin_runtime.host.context import RunContext
 
 _GUARD_KEYS = ("onlyif", "unless")  # their slots are filled one by one, as each is asked
-
-
-def result_of(outcome: "Outcome | Unchanged") -> Result:
-    if isinstance(outcome, Unchanged):
-        return Result(True, outcome.comment)
-    return Result(isinstance(outcome, Done), outcome.comment, outcome.changes)
 
 
 class Performance:
@@ -133,12 +127,10 @@ class Performance:
         return Result(objection is None, f"{result.comment}\n{objection or 'check_cmd passed'}", result.changes)
 
     def _retried(self, result: Result, apply: "Callable[[Performance, Change], Outcome]") -> Result:
-        given: "Any" = self.chunk.arguments["retry"]
-        rules = {"attempts": 2, "interval": 30, "splay": 0, "until": True, **(given if isinstance(given, dict) else {})}
+        until, pauses = retry_rules(self.chunk.arguments["retry"])
         earlier = []
-        for attempt in range(1, rules["attempts"]):
-            pause = rules["interval"] + rules["splay"] * (time.time() * 1000 % 1)
-            if result.result == rules["until"] or (self._deadline and time.monotonic() + pause > self._deadline):
+        for attempt, pause in enumerate(pauses, 1):
+            if result.result == until or (self._deadline and time.monotonic() + pause > self._deadline):
                 break
             earlier.append(f"attempt {attempt}: {result.comment}")
             self._context.processes.sleep(pause)

@@ -4,7 +4,7 @@ from thin_runtime.common.errors import HostError
 from thin_runtime.common.registry import request
 from thin_runtime.grains.collect import collect
 from thin_runtime.host.access import Reader, Writer
-from thin_runtime.host.records import Lock, boot_id
+from thin_runtime.host.records import Lock, read_record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,8 +35,8 @@ def hello(
         from thin_runtime.compat.loader import install
 
         install(host, tree_python)
-    context.grains = collect(host)
-    return {"grains": context.grains}
+    context.grains = found = collect(host)
+    return {"grains": found.known(), "hold": None if lock else read_record(context.state_dir, "hold")}
 
 
 @request("call")
@@ -50,11 +50,6 @@ def call(
     return {"value": host.call(name, args, kwargs), "retcode": host.retcode}
 
 
-@request("boot")
-def boot(context: "RunContext") -> str:
-    return boot_id()
-
-
 @request("apply")
 def apply(context: "RunContext", **low_state: "Any") -> "dict[str, Any]":
     from thin_runtime.engine.run import Run
@@ -62,5 +57,5 @@ def apply(context: "RunContext", **low_state: "Any") -> "dict[str, Any]":
     try:
         return Run(context, **low_state).execute()
     finally:
-        if not context.processes.stopping:
+        if not context.processes.stopping and context.rebooting is None:
             Reader(context).kept(Lock).release()  # before the reply, after which the next apply may come at once

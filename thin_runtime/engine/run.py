@@ -5,9 +5,10 @@ from _thread import allocate_lock, start_new_thread
 
 from thin_runtime.common.chunk import Chunk
 from thin_runtime.common.errors import Cancelled, HostError, describe
+from thin_runtime.common.plans import result_of
 from thin_runtime.common.scheduler import APPLY, PROBE, RUN, SKIP, Ledger, Result
 from thin_runtime.engine.debts import Debts
-from thin_runtime.engine.perform import Performance, result_of
+from thin_runtime.engine.perform import Performance
 from thin_runtime.engine.triggers import Triggers
 from thin_runtime.host.access import Reader
 

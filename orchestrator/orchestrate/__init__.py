@@ -1,0 +1,1 @@
+"""Steps across hosts, on the same compiler and requisite rules as states."""
