@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from thin_runtime.host.access import Reader, Writer
     from thin_runtime.providers.packages.apt import Apt
-    from thin_runtime.providers.packages.manager import Transaction
+    from thin_runtime.providers.packages.base import Transaction
 
 
 def _one_or_all(names: "Sequence[str]", answers: "dict[str, Any]") -> "Any":

@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from typing import Any, Mapping
 
     from thin_runtime.host.access import Reader
+    from thin_runtime.providers.packages.base import Manager
     from thin_runtime.providers.packages.databases import Database
-    from thin_runtime.providers.packages.manager import Manager
 
 # Each manager's programs, the families whose own it is, and its database.
 _MANAGERS = {

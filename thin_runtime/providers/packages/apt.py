@@ -4,8 +4,8 @@ import time
 
 from thin_runtime.common.errors import Missing
 from thin_runtime.providers.packages import database
+from thin_runtime.providers.packages.base import Manager
 from thin_runtime.providers.packages.databases import Dpkg
-from thin_runtime.providers.packages.manager import Manager
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

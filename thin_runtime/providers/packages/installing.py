@@ -2,7 +2,7 @@
 
 from thin_runtime.common.errors import HostError, Missing
 from thin_runtime.providers.packages import database, manager
-from thin_runtime.providers.packages.manager import Transaction
+from thin_runtime.providers.packages.base import Transaction
 from thin_runtime.providers.packages.versions import compare, fulfils, newest
 from thin_runtime.providers.staging import Staging
 from thin_runtime.providers.upkeep import keep_up
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Mapping, Sequence
 
     from thin_runtime.host.access import Reader, Writer
-    from thin_runtime.providers.packages.manager import Manager
+    from thin_runtime.providers.packages.base import Manager
     from thin_runtime.providers.packages.wanted import Wanted
 
 _HEAD_SIZES = (1 << 20, 32 << 20)  # nearly every package file names its version within the first

@@ -3,9 +3,9 @@
 from thin_runtime.common.errors import HostError, Missing, describe
 from thin_runtime.common.plans import Batch, Change, Done, Failed, Unchanged
 from thin_runtime.providers.packages import database, manager
+from thin_runtime.providers.packages.base import Transaction
 from thin_runtime.providers.packages.holding import hold_changes
 from thin_runtime.providers.packages.installing import exact_versions, install, refresh_if_due, source_version
-from thin_runtime.providers.packages.manager import Transaction
 from thin_runtime.providers.packages.wanted import Wanted, is_present
 from thin_runtime.states.pkg import Claims
 
