@@ -151,12 +151,12 @@ def install(
     """Install or upgrade packages, and give the old and new version of each that changed."""
     from thin_runtime.providers.packages import installing
 
-    given = wanted_from(host, None, None, pkgs or name) if not (version or sources) else []
-    packages = given or wanted_from(host, name, version, pkgs, sources)
+    _refresh(host, refresh, options)
+    several = pkgs or (None if version or sources else name)  # a name may be a list with commas
+    packages = wanted_from(host, name, version, several, sources)
     packages = [Wanted(each.name) if each.version == "latest" else each for each in packages]
     if not options.get("reinstall"):
         packages = [each for each in packages if not (each.version and is_present(host, each, options))]
-    _refresh(host, refresh, options)
     return _changes(installing.install(host, packages, options)) if packages else {}
 
 
@@ -188,7 +188,7 @@ def upgrade(host: "Writer", refresh: bool = True, dist_upgrade: bool = False, **
     chosen = options.pop("pkgs", None) or options.pop("name", None)
     if chosen:
         names = [each.name for each in wanted_from(host, None, None, chosen) if each.name in database(host).versions]
-        return install(host, pkgs=names, **options)
+        return install(host, pkgs=manager(host, options).newer(names), **options)
     tool = manager(host, {**options, "dist_upgrade": dist_upgrade})
     return _changes(tool.transact(host, tool.upgrade_command()))
 
