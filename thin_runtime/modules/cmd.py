@@ -72,7 +72,7 @@ def script(host: "Reader", source: str, args: "str | list[Any] | None" = None, *
     if options.get("template"):
         raise HostError("the function cmd.script renders no template: use the state cmd.script")
     content = host.sources.open(source, options.get("source_hash"), skip_verify=not options.get("source_hash"))
-    return _reported(host, run_script(host, source, content, args, options), options)
+    return _reported(host, run_script(host, content, args, options), options)
 
 
 @function("cmd.script_retcode", effect=OPAQUE)
@@ -88,7 +88,7 @@ def exec_code_all(
     """Have the program `lang`, such as `python3`, run the text `code`. It gives what `cmd.run_all` does."""
     from thin_runtime.host.sources import Content
 
-    ran = run_script(host, "code", Content.of(to_bytes(code)), as_list(args), {"cwd": cwd, **options}, lang)
+    ran = run_script(host, Content.of(to_bytes(code)), as_list(args), {"cwd": cwd, **options}, lang)
     return _reported(host, ran, options)
 
 

@@ -94,19 +94,15 @@ def _items(value: "Any") -> "list[str]":
 
 
 def run_script(
-    host: "Reader", address: str, content: "Content", args: "Any", options: "Options", interpreter: "str | None" = None
+    host: "Reader", content: "Content", args: "Any", options: "Options", interpreter: "str | None" = None
 ) -> Ran:
     """Run `content` from a private file. Its interpreter is started by name, so a noexec mount is no obstacle."""
-    from thin_runtime.host.scratch import ScratchFile
     from thin_runtime.providers.owners import uid_of
 
-    pieces = iter(content.pieces())
-    head = next(pieces, b"")
-    start = [interpreter] if interpreter else _interpreter(head, shell_of(host, options.get("shell")))
-    name = os.path.basename(address.partition("?")[0]) or "script"
-    whole = content.pieces if next(pieces, None) is not None else lambda: [head]
-    uid = uid_of(host, options.get("runas") or None)
-    with ScratchFile(name, content.size or len(head), whole, uid, executable=not start) as path:
+    name = os.path.basename(content.address) or "script"
+    with content.on_disk(name, 0o500, uid_of(host, options.get("runas"))) as path:
+        head = next(host.files.pieces(path), b"")
+        start = [interpreter] if interpreter else _interpreter(head, shell_of(host, options.get("shell")))
         argv = [*start, path, *words_of(args)]
         if not options.get("bg"):
             return run_program(host, argv, options)

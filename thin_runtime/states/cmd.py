@@ -104,11 +104,14 @@ def script(
     `/tmp`. A download is checked against `source_hash` if there is one.
     """
     options = dict(locals())
+    arguments = {"name": name, "template": template, "defaults": defaults, "context": context, **variables}
 
     def start(runner: "Reader", line: str) -> "Ran":
+        from thin_runtime.host.sources import Sources
+
         first, _, rest = str(line).strip().partition(" ")
-        content = runner.sources.open(source or first, source_hash, skip_verify=not source_hash)
-        return run_script(runner, source if isinstance(source, str) else first, content, args or rest, options)
+        content = Sources(runner, arguments).open(source or first, source_hash, skip_verify=not source_hash)
+        return run_script(runner, content, args or rest, options)
 
     return _plan(host, name, options, start)
 

@@ -91,11 +91,9 @@ class Remote:
 def _with_key(repository: Repository, key: str, words: "list[str]", env: "dict[str, str]") -> "Completed":
     host = repository.host
     if key.startswith("salt://"):
-        from thin_runtime.host.scratch import ScratchFile
         from thin_runtime.providers.owners import uid_of
 
-        content = host.sources.open(key)
-        with ScratchFile("identity", content.size, content.pieces, uid_of(host, repository.user)) as path:
+        with host.sources.open(key).on_disk("identity", 0o400, uid_of(host, repository.user)) as path:
             return _with_key(repository, path, words, env)
     if key.startswith("~"):
         key = expanduser(key)

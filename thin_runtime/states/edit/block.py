@@ -2,6 +2,7 @@
 
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.registry import state
+from thin_runtime.host.sources import Accumulators
 from thin_runtime.states.edit.document import Document, bare, compiled, line_end_in, lines_of, terminated, texts_from
 
 TYPE_CHECKING = False
@@ -65,7 +66,16 @@ def blockreplace(
         text = (
             terminated("".join(lines[:at]), ending) + start + ending + body + bare(end) + ending + "".join(lines[at:])
         )
-    return document.unlinked(document.plan(text, show_changes, backup))
+    return document.plan(text, show_changes, backup, follow=False)
+
+
+def _accumulated(host: "Reader", path: str) -> "list[str]":
+    """The texts of the accumulators that this state waits for; of all for the file, if it waits for none."""
+    gathered = host.kept(Accumulators).get(path, {})
+    links = host.chunk.links if host.chunk else {}
+    awaited = [host.context.chunks[at] for kind in ("require", "watch") for at in links.get(kind, ())]
+    own = {chunk.arguments["name"] for chunk in awaited if chunk.function == "file.accumulated"} & set(gathered)
+    return [str(text) for name, texts in gathered.items() if name in own or not own for text in texts]
 
 
 def _refilled(lines: "list[str]", start: str, end: str, body: str, name: str) -> "str | None":

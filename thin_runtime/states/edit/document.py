@@ -3,15 +3,18 @@
 import os
 
 from thin_runtime.common.binding import as_list
-from thin_runtime.common.errors import HostError, Missing
-from thin_runtime.common.plans import Change, Done, Unchanged, combine
+from thin_runtime.common.errors import HostError
+from thin_runtime.common.plans import Unchanged, combine
 from thin_runtime.common.text import to_bytes, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Pattern
 
-    from thin_runtime.host.access import Reader, Writer
+    from thin_runtime.common.plans import Change
+    from thin_runtime.host.access import Reader
+    from thin_runtime.host.files import FileWriter
+    from thin_runtime.providers.owners import Access
 
 
 def lines_of(text: str) -> "list[str]":
@@ -90,8 +93,7 @@ class Document:
         return self
 
     def absence(self, what: str) -> HostError:
-        """In a dry run, what is not there is a failure only if no earlier state could bring it."""
-        return Missing(what) if self.host.pending else HostError(what)
+        return self.host.files.absence(self.path, what)
 
     def plan(
         self,
@@ -100,45 +102,53 @@ class Document:
         backup: "str | bool | None" = None,
         makedirs: bool = False,
         changes: "dict[str, Any] | None" = None,
+        access: "Access | None" = None,
+        follow: bool = True,
     ) -> "Unchanged | Change":
-        """Give the file this text. `backup` is the suffix of a copy of the old one."""
-        if self.exists and text == self.text:
-            return Unchanged(f"{self.path} is as wanted")
+        """Give the file this text. `backup` is the suffix of a copy of the old one. Without `follow` a link gives way."""
+        steps = []
+        if not self.exists or text != self.text:
+            changes = changes or ({} if show_changes else {"diff": "<show_changes=False>"})
+            steps = [self._before_step(backup, makedirs, follow), self._write_step(text, changes, access, follow)]
+        status = access and self.host.files.status(self.path, follow=True)
+        if access and status:
+            from thin_runtime.providers.paths import set_access
+
+            steps.insert(0, set_access(self.host, self.path, status, access, True))
+        return combine(steps, f"{self.path} is as wanted")
+
+    def _write_step(self, text: str, changes: "dict[str, Any]", access: "Access | None", follow: bool) -> "Change | None":
         from thin_runtime.providers.rewrite import diff_of, rewrite
 
-        stored = to_text(self._mark + text.encode(self._encoding)) if self._encoding else text
-        if changes is None and not show_changes:
-            changes = {"diff": "<show_changes=False>"}
-        elif changes is None and self._encoding:
-            changes = {"diff": diff_of(self.host, self.path, self.text, text)}
-        before = self._backup_step(backup) if self.exists else self._folder_step(makedirs)
-        return combine([before, rewrite(self.host, self.path, stored, changes)], f"{self.path} is as wanted")
+        host, path, stored = self.host, self.path, text
+        if self._encoding:
+            stored = to_text(self._mark + text.encode(self._encoding))
+        changes = changes or {"diff": diff_of(host, path, self.text, text, access and access.mode)}
+        if follow or host.files.kind(path) != "link":
+            return rewrite(host, path, stored, changes, *((access.mode, access.uid, access.gid) if access else ()))
+        return self._twin_step(path, stored, changes, f"write {path}", f"wrote {path}")
 
-    def _folder_step(self, makedirs: bool) -> "Change | None":
-        folder = os.path.dirname(self.path)
-        if self.host.files.kind(folder, follow=True) == "directory":
-            return None
-        if not makedirs:
-            raise self.absence(f"the folder {folder} does not exist")
+    def _before_step(self, suffix: "str | bool | None", makedirs: bool, follow: bool) -> "Change | None":
+        from thin_runtime.providers.paths import make_parents
 
-        def make(writer: "Writer") -> Done:
-            writer.files.make_directory(folder, parents=True)
-            return Done(f"made {folder}", {})
-
-        return Change(f"make {folder}", {}, make, {("path", folder): "directory"})
-
-    def _backup_step(self, suffix: "str | bool | None") -> "Change | None":
+        if not self.exists:
+            return make_parents(self.host, self.path, makedirs)
         if not suffix:
             return None
-        copy = to_text(os.path.realpath(to_bytes(self.path))) + (".bak" if suffix is True else str(suffix))
+        copy = (self.host.files.real_path(self.path) if follow else self.path) + (".bak" if suffix is True else str(suffix))
+        return self._twin_step(copy, self._stored or "", {}, f"keep a copy as {copy}", "")
 
-        def keep(writer: "Writer") -> Done:
-            status = writer.files.status(self.path, follow=True)
-            assert status is not None
-            if writer.files.kind(copy) == "link":
-                writer.files.remove(copy)
-            owner = (status.st_uid, status.st_gid) if os.geteuid() == 0 else ()
-            writer.files.write(copy, to_bytes(self._stored or ""), status.st_mode & 0o777, *owner)
-            return Done("", {})
+    def _twin_step(self, path: str, text: str, changes: "dict[str, Any]", action: str, done: str) -> "Change":
+        """Put a file with this one's owner and mode in place of whatever is at `path`."""
+        from thin_runtime.providers.paths import step
 
-        return Change(f"keep a copy as {copy}", {}, keep)
+        files, data = self.host.files, to_bytes(text)
+        files.vet(self.path)
+        status = files.status(self.path, follow=True)
+        assert status is not None
+        bits = (status.st_mode & 0o777, *((status.st_uid, status.st_gid) if os.geteuid() == 0 else (None, None)))
+
+        def write(writer: "FileWriter") -> None:
+            writer.write(path, data, *bits, follow=False)
+
+        return step(action, done, changes, files.forecast.file(path, lambda: [data], len(data), *bits, False), write)

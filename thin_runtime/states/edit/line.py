@@ -4,6 +4,7 @@ import time
 
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.registry import state
+from thin_runtime.providers.owners import Access
 from thin_runtime.states.edit.document import Document, bare, compiled, ending_of, lines_of
 
 TYPE_CHECKING = False
@@ -64,7 +65,7 @@ def line(
     else:
         lines.insert_by(lines.only("before", before), lines.only("after", after), mode == "ensure")
     suffix = backup and time.strftime(".%Y-%m-%d-%H-%M-%S")
-    return document.owned(document.plan("".join(lines.lines), show_changes, suffix), user, group, file_mode)
+    return document.plan("".join(lines.lines), show_changes, suffix, access=Access(host, user, group, file_mode))
 
 
 class _Lines:
