@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from thin_runtime.providers.archive.reading import Archive
 
 
-def _opened(host: "Reader", name: str, kind: str, source_hash: "str | None" = None, password: "Any" = None) -> "Archive":
+def _opened(
+    host: "Reader", name: str, kind: str, source_hash: "str | None" = None, password: "Any" = None
+) -> "Archive":
     return Origin(host, name, source_hash, skip_verify=not source_hash).archive(kind, password)
 
 

@@ -36,7 +36,9 @@ class Origin:
         self.is_local = not self.address.startswith(("salt://", *URL_SCHEMES))
         self._host = host
         self._use_etag = use_etag
-        self._checks = Checks(host.sources, None if skip_verify else own_hash or source_hash, source_hash_name, True, "")
+        self._checks = Checks(
+            host.sources, None if skip_verify else own_hash or source_hash, source_hash_name, True, ""
+        )
         self._open = lambda: host.sources.open(source, source_hash, skip_verify, source_hash_name, use_etag=use_etag)
         self._content: "Content | None" = None
         self._archive: "Archive | None" = None

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from thin_runtime.host.sources import Content
 
 _PIECE = 1 << 20
-_TAR_ENDINGS = ".tar .tgz .tbz .tbz2 .txz .tlz .tzst .tar.gz .tar.bz2 .tar.xz .tar.lzma .tar.zst .tar.lz .tar.lz4 .tar.z"
+_TAR_ENDINGS = (
+    ".tar .tgz .tbz .tbz2 .txz .tlz .tzst .tar.gz .tar.bz2 .tar.xz .tar.lzma .tar.zst .tar.lz .tar.lz4 .tar.z"
+)
 # By the first bytes: the module that Python would need, and the program that can stand in for it.
 _COMPRESSIONS = {
     b"BZh": ("bz2", "bzip2"),
@@ -47,7 +49,9 @@ class Member:
     owner: "tuple[str, int, str, int] | None" = None  # the names and IDs of user and group
     mtime: "float | None" = None
 
-    def __init__(self, name: str, kind: str, mode: "int | None", target: str, pieces: "Callable[[], Iterator[bytes]]") -> None:
+    def __init__(
+        self, name: str, kind: str, mode: "int | None", target: str, pieces: "Callable[[], Iterator[bytes]]"
+    ) -> None:
         self.name = name
         self.kind = kind
         self.mode = mode
@@ -98,7 +102,9 @@ class Archive:
             try:
                 item = next(items, None)
             except Exception as error:  # each decompressor has errors of its own
-                raise HostError(f"{self._address} cannot be read as a {self._kind} archive: {describe(error)}") from None
+                raise HostError(
+                    f"{self._address} cannot be read as a {self._kind} archive: {describe(error)}"
+                ) from None
             if item is None:
                 return
             yield item

@@ -55,7 +55,9 @@ def commit_of(refs: "Mapping[str, str]", name: str) -> "str | None":
 class Repository:
     """`folder` is None for commands that need no repository."""
 
-    def __init__(self, host: "Reader", folder: "str | None", user: "str | int | None" = None, options: "Sequence[str]" = ()) -> None:
+    def __init__(
+        self, host: "Reader", folder: "str | None", user: "str | int | None" = None, options: "Sequence[str]" = ()
+    ) -> None:
         self.host = host
         self._options = options
         self.folder = folder
@@ -78,7 +80,9 @@ class Repository:
     def run(self, words: "Sequence[str]", env: "Mapping[str, str] | None" = None) -> "Completed":
         """Only a Writer's repository may be given words that change it."""
         run = self.host.change if isinstance(self.host, Writer) else self.host.run
-        return run(["git", *self._options, *words], cwd=self.folder or "/", env={**_UNATTENDED, **(env or {})}, user=self.user)
+        return run(
+            ["git", *self._options, *words], cwd=self.folder or "/", env={**_UNATTENDED, **(env or {})}, user=self.user
+        )
 
     def git(self, *words: str) -> str:
         return self.run(words).check().out

@@ -117,7 +117,9 @@ class Document:
             steps.insert(0, set_access(self.host, self.path, status, access, True))
         return combine(steps, f"{self.path} is as wanted")
 
-    def _write_step(self, text: str, changes: "dict[str, Any]", access: "Access | None", follow: bool) -> "Change | None":
+    def _write_step(
+        self, text: str, changes: "dict[str, Any]", access: "Access | None", follow: bool
+    ) -> "Change | None":
         from thin_runtime.providers.rewrite import diff_of, rewrite
 
         host, path, stored = self.host, self.path, text
@@ -135,7 +137,9 @@ class Document:
             return make_parents(self.host, self.path, makedirs)
         if not suffix:
             return None
-        copy = (self.host.files.real_path(self.path) if follow else self.path) + (".bak" if suffix is True else str(suffix))
+        copy = (self.host.files.real_path(self.path) if follow else self.path) + (
+            ".bak" if suffix is True else str(suffix)
+        )
         return self._twin_step(copy, self._stored or "", {}, f"keep a copy as {copy}", "")
 
     def _twin_step(self, path: str, text: str, changes: "dict[str, Any]", action: str, done: str) -> "Change":
