@@ -54,8 +54,9 @@ def _bash(parsers: list[Parser]) -> str:
             for action in _actions(parser)
             if action.nargs != 0
         )
+        options = _joined([f"--{name}" for name in parser.options])
         cases.append(
-            f'    "{parser.prog.removeprefix("orch ")} "*) options={_joined([f"--{name}" for name in parser.options])}\n'
+            f'    "{parser.prog.removeprefix("orch ")} "*) options={options}\n'
             f"      case $before in{values} *) words={_joined(_first_words(parser))};; esac;;"
         )
     cases += [f'    "{command} "*) words={_joined(verbs)};;' for command, verbs in _verbs(parsers).items()]

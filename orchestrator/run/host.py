@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator import yaml_io
 from orchestrator.bridge import bridged, wait_for
 from orchestrator.errors import LinkLost, Locked
+from orchestrator.fileserver.shelf import Shelf
 from orchestrator.fileserver.site import Site
 from orchestrator.fileserver.spec import TreeSpec
 from orchestrator.pillar.build import build_pillar
@@ -31,6 +32,7 @@ class Host:
         self.visit = visit
         self.site = visit.workplace.shared((Site, repr(tree)), lambda: Site(tree))
         self.session = Session(visit.target)
+        self.shelf = Shelf(self.site, visit.secrets.text)
         self.retcode = 0  # of the last function that the host ran
         self.hold: object = None  # why the host is on hold, for a run that takes no lock
         self._may_write = may_write
@@ -55,6 +57,7 @@ class Host:
         self.session = Session(target)
         self.visit.cleanup.push_async_callback(self.session.close)
         self.session.handlers.update(pillar=self._pillar, call=self._call, load_yaml=_load_yaml, dump_yaml=_dump_yaml)
+        self.session.handlers.update(self.shelf.handlers())
         self.session.listeners["output"] = lambda fd, data: self.visit.stream("stderr" if fd == 2 else "stdout", data)
         opts = {key: value for key, value in self.opts.items() if not key.startswith(_FOR_THE_CONTROLLER_ALONE)}
         answer = await self.session.open(
@@ -93,6 +96,8 @@ class Host:
 
     async def call(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any], position: int | None = None) -> Any:
         """Raises HostError."""
+        if position is None:  # a state's template may have come from the host itself
+            self.shelf.allow([args, kwargs])
         answer = expect(await self.session.ask("call", name=name, args=args, kwargs=kwargs, position=position), dict)
         self.retcode = answer.get("retcode", 0)
         return answer.get("value")

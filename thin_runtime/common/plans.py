@@ -57,7 +57,8 @@ class Change:
     `action` completes the sentence "would ...". `predicted` is shown only when nothing is applied. `effects`
     then tells later states of a dry run what would exist, such as {("user", "app"): True}; None stands for
     something that would be gone. `answers_watch` is false for a change, such as enabling a service, that
-    does not make the state's reaction to `watch` needless.
+    does not make the state's reaction to `watch` needless. `triggers` is false for one that no other state
+    is to react to.
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class Change:
         effects: "Effects | None" = None,
         batch: "Batch | None" = None,
         answers_watch: bool = True,
+        triggers: bool = True,
     ) -> None:
         self.action = action
         self.predicted = predicted
@@ -75,6 +77,7 @@ class Change:
         self.effects = effects or {}
         self.batch = batch
         self.answers_watch = answers_watch
+        self.triggers = triggers
 
 
 def result_of(outcome: "Outcome | Unchanged") -> Result:
@@ -99,6 +102,7 @@ def combine(steps: "Iterable[Change | None]", otherwise: str) -> "Unchanged | Ch
         lambda writer: _apply_in_order(writer, needed),
         effects,
         answers_watch=any(step.answers_watch for step in needed),
+        triggers=any(step.triggers for step in needed),
     )
 
 

@@ -15,7 +15,7 @@ RUN, SKIP, BLOCK = "run", "skip", "block"
 class Result:
     """How a state ended. `result` is None for "would change"; `ran` is false if its requisites passed it over."""
 
-    __slots__ = ("changes", "comment", "noop", "ran", "result")
+    __slots__ = ("changes", "comment", "noop", "ran", "result", "triggers")
 
     def __init__(
         self,
@@ -30,6 +30,7 @@ class Result:
         self.changes = changes or {}
         self.noop = noop
         self.ran = ran
+        self.triggers = True
 
     @property
     def changed(self) -> bool:
@@ -84,6 +85,7 @@ class Ledger:
     def triggers(self, targets: "Sequence[int]", results: "Mapping[int, Result]") -> "tuple[bool, str]":
         """Whether any target fires; and if only `noop` kept them from it, words that say so."""
         changed = [target for target in targets if target in results and results[target].changed]
+        changed = [target for target in changed if results[target].triggers]
         if not changed or not all(results[target].noop for target in changed):
             return bool(changed), ""
         return False, f"would have been triggered by {self._named(changed)}, but for noop"

@@ -48,7 +48,9 @@ class Performance:
 
     def writer(self) -> Writer:
         assert self._applies, "a dry or noop state never gets a Writer"
-        return Writer(self._context, self.chunk, self._deadline)
+        writer = Writer(self._context, self.chunk, self._deadline)
+        writer.arguments = self._host.arguments
+        return writer
 
     def run(self, apply: "Callable[[Performance, Change], Outcome]") -> Result:
         result = self._attempt(apply)
@@ -87,6 +89,7 @@ class Performance:
             arguments = {
                 key: item if key in _GUARD_KEYS else filled(self._host, item) for key, item in arguments.items()
             }
+        self._host.arguments = arguments
         plan: "Plan" = Unchanged(f"{name} has no reaction to what it listens to")
         if not self._listening:
             plan = entry.call(self._host, **bind_state(name, entry, arguments))
@@ -104,6 +107,11 @@ class Performance:
         plan = self.plan()
         if not isinstance(plan, Change):
             return self._checked(result_of(plan))
+        result = self._carried_out(plan, apply)
+        result.triggers = plan.triggers
+        return result
+
+    def _carried_out(self, plan: Change, apply: "Callable[[Performance, Change], Outcome]") -> Result:
         if not self._applies:
             if not self._probing:
                 self._context.pending.update(plan.effects)

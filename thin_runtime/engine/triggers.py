@@ -40,7 +40,7 @@ class Triggers:
     def after_change(self, source: "Chunk", result: "Result") -> None:
         """Nothing is owed for a change that did not come about."""
         provisional = self._provisional.pop(source.position, [])
-        if not result.changes:
+        if not (result.changes and result.triggers):
             self._debts.settle(provisional)
 
     def due(self, chunk: "Chunk", listening: bool) -> "list[Debt]":

@@ -43,6 +43,7 @@ class Reader(HostData):
     ) -> None:
         self.context = context
         self.chunk = chunk
+        self.arguments = chunk.arguments if chunk else {}  # the engine fills their slots
         self.pending: "Effects" = {} if pending is None else pending
         self.deadline = deadline
         self.files = FileReader(self.pending)
@@ -195,8 +196,7 @@ class Writer(Reader):
             self.context.facts.outdate()
 
     def _output_listener(self) -> "Callable[[int, bytes], None] | None":
-        arguments = self.chunk.arguments if self.chunk else {}
-        if not self.opts.get("stream") or arguments.get("hide_output") or arguments.get("no_log"):
+        if not self.opts.get("stream") or self.arguments.get("hide_output") or self.arguments.get("no_log"):
             return None
         return lambda stream, data: self.context.channel.send(NOTE, 0, "output", (stream, data))
 
