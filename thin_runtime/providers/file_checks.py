@@ -6,13 +6,13 @@ from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.plans import Change, Done
 from thin_runtime.common.text import to_bytes, to_text
-from thin_runtime.host.sources import Content
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Mapping
 
     from thin_runtime.host.access import Reader, Writer
+    from thin_runtime.host.sources import Content
 
 _ATTRIBUTES = "aAcCdDijPsStTu"  # not `e`, which the file system sets and nobody can clear
 _LABEL = "security.selinux"
@@ -27,19 +27,18 @@ class CommandCheck:
         self._name = f"{os.path.basename(path)[:200]}.orch-check{tmp_ext or ''}"
         self._folder = tmp_dir
 
-    def __call__(self, writer: "Writer", content: Content, access: "tuple[int, int | None, int | None]") -> Content:
-        size = content.size  # which keeps a download, so that what is checked is what is written
+    def __call__(self, writer: "Writer", content: "Content", access: "tuple[int, int | None, int | None]") -> None:
+        content.keep()
         if not self._folder:
             with content.on_disk(self._name, *access) as copy:
                 self._run(writer, copy)
-            return content
+            return
         copy = f"{self._folder}/.{self._name}"
         try:
-            writer.files.write(copy, content.pieces() if size else b"", access[0] & 0o700, *access[1:], False, False)
+            writer.files.write(copy, content.pieces(), access[0] & 0o700, *access[1:], follow=False)
             self._run(writer, copy)
         finally:
             writer.files.remove(copy)
-        return content
 
     def _run(self, writer: "Writer", copy: str) -> None:
         from shlex import quote

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from thin_runtime.host.sources import Content
     from thin_runtime.providers.owners import Access
 
-    Check = Callable[[Writer, Content, "tuple[int, int | None, int | None]"], Content]
+    Check = Callable[[Writer, Content, "tuple[int, int | None, int | None]"], None]
 
 
 class WholeFile:
@@ -90,10 +90,11 @@ class WholeFile:
         bits = (mode, access.uid, access.gid)
 
         def apply(writer: "Writer") -> Done:
-            checked = self._check(writer, content, bits) if self._check else content
+            if self._check is not None:
+                self._check(writer, content, bits)
             if old is not None and self._backup in ("minion", "both", True):
                 back_up(writer, path)
-            writer.files.write(path, checked.pieces(), *bits, self._follow)
+            writer.files.write(path, content.pieces(), *bits, self._follow)
             return Done(f"wrote {path}", changes)
 
         size = content.known_size or 0

@@ -127,8 +127,8 @@ class FileReader:
     def walk(
         self, folder: str, depth: "int | None" = None, follow: bool = False
     ) -> "Iterator[tuple[str, os.stat_result]]":
-        """All below `folder`, parents first, and `depth` folders down at most. `follow` enters links to folders."""
-        stack = [(folder.rstrip("/"), 0)]
+        """All below `folder`, parents first, and `depth` levels down at most. `follow` enters links to folders."""
+        stack = [(folder.rstrip("/"), 1)] if depth != 0 else []
         entered = set()
         while stack:
             above, level = stack.pop()

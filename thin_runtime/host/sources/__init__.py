@@ -11,7 +11,7 @@ from thin_runtime.host.sources.content import Content, NotFound, Supplied
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Mapping
+    from typing import Any, Callable, Mapping
 
     from thin_runtime.host.access import Reader
     from thin_runtime.host.sources.checks import Checks
@@ -33,6 +33,7 @@ class Sources:
         self._host = host
         self._known: "Mapping[str, Any]" = host.chunk.files if host.chunk else {}
         self._arguments = arguments or {}
+        self.signed_part: "Callable[[Content], Content] | None" = None  # set if a file of hashes must be signed
         if self._arguments.get("template") and "templates" not in self._known:
             raise HostError("only a state that an SLS file declares with `template` can have a template")
 

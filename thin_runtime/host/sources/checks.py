@@ -74,9 +74,10 @@ class Checks:
 
     def _from_listing(self, address: str) -> "tuple[str, str]":
         listing = self._sources.open(self.given, skip_verify=True, verify_ssl=self.verify_ssl)
+        signed = self._sources.signed_part(listing) if self._sources.signed_part else listing
         own_name = os.path.basename(address.partition("?")[0])
         names = [str(self._hash_name or ""), own_name, address, self.destination, os.path.basename(self.destination)]
-        found = hash_in(to_text(listing.read_if_small(_LARGEST_LIST) or b""), names)
+        found = hash_in(to_text(signed.read_if_small(_LARGEST_LIST) or b""), names)
         if found is None:
             raise HostError(f"{listing.address} has no hash for {names[0] or own_name}; `source_hash_name` picks one")
         return found

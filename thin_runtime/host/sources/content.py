@@ -59,6 +59,9 @@ class Content:
     def reach(self) -> None:
         """Raise if the content cannot be had, without reading it."""
 
+    def keep(self) -> None:
+        """See to it that reading it again gives the same bytes, so that what was checked is what is written."""
+
     def read(self) -> bytes:
         return b"".join(self.pieces())
 

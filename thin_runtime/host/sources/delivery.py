@@ -2,6 +2,7 @@
 
 import os
 
+from thin_runtime.common.binding import as_list
 from thin_runtime.common.contents import LARGEST_GROUP, PIECE
 from thin_runtime.common.digests import new_hash
 from thin_runtime.common.errors import HostError
@@ -35,6 +36,8 @@ class Delivery:
         if found is None:
             raise HostError(f"{content.address} changed on the controller during the run")
         content.secret = content.secret or found[1]
+        if found[1] and host.chunk and host.chunk.function != "file.recurse":
+            host.chunk.files["secret"] = True  # for a state that makes its file's text from this
         return iter(found[:1])
 
     def lacks(self, content: "Content") -> bool:
@@ -87,17 +90,21 @@ class Delivery:
 
 def _needs_of(host: "Reader", chunk: "Chunk") -> "Iterator[Content]":
     """What a state will ask for, judging by the host as it is now."""
+    path, replaces = os.path.expanduser(str(chunk.arguments["name"])), chunk.arguments.get("replace", True)
     for address, description in chunk.files.items():
-        if isinstance(description, tuple) and description[0] <= PIECE:
+        if isinstance(description, dict):
+            for inner, each in description.get("files", {}).items():
+                status = host.files.status(f"{path}/{inner}", follow=True)
+                if isinstance(each, tuple) and (status is None or replaces and status.st_size != each[0]):
+                    yield Supplied(host, inner, *each)  # by size alone: a large folder is not hashed twice
+        elif isinstance(description, tuple) and description[0] <= PIECE:
             content = Supplied(host, address, *description)
             if chunk.function != "file.managed":
                 yield content
-                continue
-            path = os.path.expanduser(str(chunk.arguments["name"]))
-            status = host.files.status(path, follow=True)
-            if status is None or (chunk.arguments.get("replace", True) and not content.is_at(host.files, path, status)):
-                yield content
-            return  # the rest are fall-backs
+            elif address == "contents" or address in as_list(chunk.arguments.get("source")):
+                status = host.files.status(path, follow=True)
+                if status is None or replaces and not content.is_at(host.files, path, status):
+                    yield content
 
 
 class Queue:

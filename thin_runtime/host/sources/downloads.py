@@ -65,11 +65,14 @@ class Download(Content):
         if self._etag_record and response.etag and not expected and context.may_write and context.state_dir:
             write_record(context.state_dir, self._etag_record, f"{checksum.hexdigest()} {response.etag}")
 
-    @property
-    def size(self) -> int:
+    def keep(self) -> None:
         if self._copy is None:
             self._copy = self.file()
             self.known_size = os.fstat(self._copy.fileno()).st_size
+
+    @property
+    def size(self) -> int:
+        self.keep()
         return self.known_size or 0
 
     @property

@@ -97,7 +97,7 @@ def _below(host: "Reader", top: str, least: int, most: "int | None") -> "Iterato
     status = host.files.status(top, follow=True)
     if status is not None and not least:
         yield top, status
-    for path, status in host.files.walk(top, None if most is None else most - 1) if most != 0 else ():
+    for path, status in host.files.walk(top, most):
         if path[len(top.rstrip("/")) :].count("/") >= least:
             yield path, host.files.status(path, follow=True) or status
 

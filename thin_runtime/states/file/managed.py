@@ -17,17 +17,15 @@ if TYPE_CHECKING:
     from thin_runtime.common.plans import Change, Plan
     from thin_runtime.host.access import Reader
     from thin_runtime.host.sources import Content
+    from thin_runtime.providers.signatures import Signers
 
 FOR_WINDOWS = ("win_owner", "win_perms", "win_deny_perms", "win_inheritance", "win_perms_reset")
 
 
 @state(
     "file.managed",
-    lacks=(
-        *("ignore_ordering", "ignore_whitespace", "ignore_comment_characters"),
-        *("signature", "source_hash_sig", "signed_by_any", "signed_by_all"),
-    ),
-    ignores=("keep_source", "keyring", "gnupghome", "sig_backend", *FOR_WINDOWS),
+    lacks=("ignore_ordering", "ignore_whitespace", "ignore_comment_characters"),
+    ignores=("keep_source", *FOR_WINDOWS),
 )
 def managed(
     host: "Reader",
@@ -38,6 +36,13 @@ def managed(
     skip_verify: bool = False,
     verify_ssl: bool = True,
     use_etag: bool = False,
+    signature: "str | bool | None" = None,
+    source_hash_sig: "str | bool | None" = None,
+    signed_by_any: "str | list[str] | None" = None,
+    signed_by_all: "str | list[str] | None" = None,
+    keyring: "str | None" = None,
+    gnupghome: "str | None" = None,
+    sig_backend: str = "gpg",
     contents: "Any" = None,
     contents_pillar: "str | list[str] | None" = None,
     contents_grains: "str | list[str] | None" = None,
@@ -74,7 +79,9 @@ def managed(
     The content comes from one of `source`, `contents`, `contents_pillar` and `contents_grains`. With none of them,
     or with `replace: false`, a file that exists keeps its own; with `create: false` a missing one stays missing.
     `source` is a salt:// address, a path on the host or a URL, or a list of which the first that exists counts.
-    A URL needs `source_hash`, `skip_verify` or `use_etag`.
+    A URL needs `source_hash`, `skip_verify` or `use_etag`. `signature` and `source_hash_sig` give the address of a
+    GnuPG signature on the source or on its file of hashes, or are true if that file holds its own. The keys come
+    from `keyring` or `gnupghome`, and `signed_by_any` and `signed_by_all` list their fingerprints.
 
     `template: jinja` renders the content with `defaults`, `context` and any further arguments as variables.
     `mode: keep` takes the source's mode. `owner` is another name for `user`. `makedirs` makes missing folders, with
@@ -101,14 +108,23 @@ def managed(
     if has_content and (replace or file.status is None):
         sources = Sources(host, arguments)
         if source:
+            sources.signed_part = _signers(host, arguments).signed_part if source_hash_sig else None
             content = sources.open(source, source_hash, skip_verify, source_hash_name, verify_ssl, path, use_etag)
         else:
             content = sources.contents()
+        if signature and not content.is_at(host.files, path):
+            _signers(host, arguments).verify(content, signature)
         file.access = access.with_mode(content.mode) if keep_mode else access
     steps = file.steps(content)
     if attrs is not None or selinux:
         steps = _with_marks(host, path, attrs, selinux, file.status is not None, steps)
     return combine(steps, f"{path} is as wanted")
+
+
+def _signers(host: "Reader", arguments: "Mapping[str, Any]") -> "Signers":
+    from thin_runtime.providers.signatures import Signers
+
+    return Signers(host, arguments)
 
 
 def _has_content(arguments: "Mapping[str, Any]", keep_mode: bool) -> bool:
@@ -117,6 +133,10 @@ def _has_content(arguments: "Mapping[str, Any]", keep_mode: bool) -> bool:
         raise HostError(f"only one of `{'` and `'.join(given)}` can be given")
     if keep_mode and given not in ([], ["source"]):
         raise HostError("`mode: keep` needs a `source` whose mode can be kept")
+    if arguments["source_hash_sig"] and ("/" not in str(arguments["source_hash"]) or arguments["skip_verify"]):
+        raise HostError("`source_hash_sig` needs a file of hashes as `source_hash`, and no `skip_verify`")
+    if arguments["signature"] and arguments["template"]:
+        raise HostError("a template cannot have a `signature`; sign its file of hashes instead")
     for key in ("context", "defaults"):
         if arguments[key] and not isinstance(arguments[key], dict):
             raise HostError(f"`{key}` must be a mapping")
