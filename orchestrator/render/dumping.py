@@ -21,11 +21,12 @@ class _OrderKeepingDumper(_Dumper):
 
 _Dumper.add_multi_representer(dict, lambda dumper, data: dumper.represent_dict(data))
 _Dumper.add_multi_representer(object, lambda dumper, data: dumper.represent_data(plain(data)))
-_OrderKeepingDumper.add_representer(OrderedDict, lambda dumper, data: dumper.represent_dict(list(data.items())))
+_OrderKeepingDumper.add_multi_representer(OrderedDict, lambda dumper, data: dumper.represent_dict(list(data.items())))
 
 
 def _dump(data: Any, dumper: type[_Dumper], options: dict[str, Any]) -> str:
-    text: str = yaml.dump(data, Dumper=dumper, **{"default_flow_style": None, **options})
+    options = {"default_flow_style": None, **options}
+    text: str = yaml.dump(data, Dumper=dumper, **options)
     return text.removesuffix("\n").removesuffix("\n...")
 
 

@@ -81,10 +81,10 @@ class _Meter:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
     def _tick(self, *_: object) -> None:
-        before, seconds, memory = self._last
-        budget, _, _ = self._last = _running.get(), time.thread_time(), _memory_in_use()
+        before, seconds_before, memory_before = self._last
+        budget, seconds, memory = self._last = _running.get(), time.thread_time(), _memory_in_use()
         if budget is not None and budget is before:
-            budget.spend(self._last[1] - seconds, self._last[2] - memory)
+            budget.spend(seconds - seconds_before, memory - memory_before)
         elif budget is not None:
             budget.spend(_TICK, 0)
 

@@ -3,13 +3,13 @@
 import posixpath
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from copy import deepcopy
 from typing import Any
 
 from orchestrator.errors import Problem, TreeError
 from orchestrator.fileserver.tree import Environments
 from orchestrator.render import limits
 from orchestrator.render.document import Document
+from orchestrator.render.ordering import keep_order, ordered
 from orchestrator.render.parsing import PARSERS, Parsed
 from orchestrator.render.positions import Place, Rendered, Source, problem_at
 from orchestrator.render.salt_object import Salt
@@ -63,7 +63,7 @@ class Renderer:
     def template(self, saltenv: str, path: str, variables: Mapping[str, Any], engine: str = "jinja") -> str:
         """A file of the tree that a state marks with `template`."""
         source = self._source(saltenv, path)
-        context = self._context(saltenv, {**_file_whereabouts(path, source.file), **variables})
+        context = self._context(saltenv, {**_file_whereabouts(path, source.file), **ordered(dict(variables))})
         if engine != "py":
             return self._text(source, engine, context, saltenv)
         text = self._python(source, context)
@@ -73,11 +73,11 @@ class Renderer:
 
     def text(self, saltenv: str, source: str, name: str, variables: Mapping[str, Any], engine: str = "jinja") -> str:
         """A template that is in no file, such as `contents`. `name` is for messages."""
-        return self._text(Source(name, source), engine, self._context(saltenv, variables), saltenv)
+        return self._text(Source(name, source), engine, self._context(saltenv, ordered(dict(variables))), saltenv)
 
     def untrusted(self, source: str, name: str, variables: Mapping[str, Any]) -> str:
         """A template from the host or a URL. It sees this host's data, and no file of the tree."""
-        return self.distrusting().text("base", source, name, deepcopy(dict(variables)))
+        return self.distrusting().text("base", source, name, variables)
 
     def distrusting(self) -> "Renderer":
         return Renderer(self._scope.distrusted(), Environments({}))
@@ -126,6 +126,7 @@ class Renderer:
             return rendered
         from orchestrator.render.jinja.environment import render
 
+        keep_order(self._scope.pillar)
         with self._limited(source):
             return render(source, context, self._environments[saltenv], options, self._scope)
 

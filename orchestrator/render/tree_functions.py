@@ -8,6 +8,7 @@ from urllib.parse import parse_qs
 
 from orchestrator.fileserver.tree import Tree
 from orchestrator.render.functions import controller_function
+from orchestrator.render.ordering import ordered
 from orchestrator.render.renderer import Renderer
 from orchestrator.render.scope import Scope
 from thin_runtime.common.binding import as_list
@@ -132,7 +133,7 @@ def renderer(
         if not isinstance(text, str):
             raise HostError(f"there is no file {path}")
         data = in_tree.distrusting().string(text, path, default_renderer, variables)
-    return {} if data is None else data
+    return {} if data is None else ordered(data)
 
 
 @controller_function("defaults.get")

@@ -86,7 +86,8 @@ def seeded(host: "HostData", range: int = 10, hash: "Any" = None) -> int:
 @function("random.sample", effect=PURE)
 def sample(host: "HostData", value: "Any", size: int, seed: "Any" = None) -> "list[Any]":
     """`size` of the items of a list."""
-    return generator(seed).sample(list(value), size)
+    digest = None if seed is None else hash_(host, str(seed))  # as in Salt, so that a seed picks the same items
+    return generator(digest).sample(list(value), size)
 
 
 @function("random.shuffle", effect=PURE)

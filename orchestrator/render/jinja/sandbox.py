@@ -10,6 +10,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
 from orchestrator.render.limits import LONGEST_TEXT, MOST_ITEMS, OverLimit, check_size
+from orchestrator.render.ordering import Ordered
 from orchestrator.render.positions import Joined, joined
 from orchestrator.render.salt_object import Module, Salt
 from orchestrator.render.substitution import MAPPING_ATTRIBUTES
@@ -20,7 +21,7 @@ MOST_BITS = 100_000
 _PADDING_METHODS = frozenset({"center", "ljust", "rjust", "zfill", "to_bytes"})
 _PLAIN_METHODS = frozenset(
     (kind, name)
-    for kind in (dict, list, str)
+    for kind in (dict, Ordered, list, str)
     for name in dir(kind)
     if not name.startswith("_") and name not in ("format", "format_map")
 )
@@ -79,7 +80,7 @@ class Sandbox(SandboxedEnvironment):
     """Jinja's sandbox, with short ways for the commonest cases, which need none of its checks."""
 
     intercepted_binops = frozenset({"*", "**", "%"})
-    concat = staticmethod(concatenated)  # type: ignore[assignment]
+    concat = staticmethod(concatenated)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if (type(obj), attribute) in _PLAIN_METHODS:
@@ -117,7 +118,7 @@ class Sandbox(SandboxedEnvironment):
 
         return checked
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         kind = type(function)
         if kind is not BuiltinMethodType and (kind is not FunctionType or function.__dict__):
             return super().call(context, function, *args, **kwargs)
