@@ -1,7 +1,10 @@
 """Data as YAML and JSON text, laid out as Salt lays it out."""
 
 import json
+import pickle
 from collections import OrderedDict
+from hashlib import sha256
+from io import BytesIO
 from typing import Any
 
 import yaml
@@ -9,6 +12,9 @@ import yaml
 from orchestrator.render.plain import plain
 
 UNLIMITED_WIDTH = 2**31 - 1
+
+_MOST_KEPT, _LONGEST_KEPT = 2048, 32 << 10
+_texts: dict[bytes | None, str] = {}
 
 
 class _Dumper(yaml.CSafeDumper):
@@ -24,10 +30,38 @@ _Dumper.add_multi_representer(object, lambda dumper, data: dumper.represent_data
 _OrderKeepingDumper.add_multi_representer(OrderedDict, lambda dumper, data: dumper.represent_dict(list(data.items())))
 
 
+class _Fingerprinter(pickle.Pickler):
+    """The quickest exact key for nested data, with its types and order. What it writes is never loaded."""
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, str):
+            return str, (str.__str__(obj),)
+        if isinstance(obj, type | OrderedDict):
+            return NotImplemented
+        raise pickle.PicklingError
+
+
+def _fingerprint(*values: Any) -> bytes | None:
+    buffer = BytesIO()
+    try:
+        _Fingerprinter(buffer).dump(values)
+    except pickle.PicklingError:
+        return None
+    return sha256(buffer.getbuffer()).digest()
+
+
 def _dump(data: Any, dumper: type[_Dumper], options: dict[str, Any]) -> str:
+    """Formulas dump the same settings hundreds of times for each host, so the texts are kept."""
+    key = _fingerprint(data, dumper, options)
+    if key in _texts:
+        return _texts[key]
     options = {"default_flow_style": None, **options}
-    text: str = yaml.dump(data, Dumper=dumper, **options)
-    return text.removesuffix("\n").removesuffix("\n...")
+    text: str = yaml.dump(data, Dumper=dumper, **options).removesuffix("\n").removesuffix("\n...")
+    if key is not None and len(text) <= _LONGEST_KEPT:
+        if len(_texts) >= _MOST_KEPT:
+            _texts.clear()
+        _texts[key] = text
+    return text
 
 
 def serialize_yaml(data: Any, **options: Any) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 from jinja2 import filters, pass_eval_context
 from jinja2.nodes import EvalContext
+from markupsafe import Markup
 
 from orchestrator.render.jinja.sandbox import check_join, check_replacement, check_widths
 from orchestrator.render.limits import MOST_ITEMS, check_size
@@ -16,6 +17,8 @@ def center(value: str, width: int = 80) -> str:
 
 def indent(s: str, width: int | str = 4, first: bool = False, blank: bool = False) -> str:
     check_size((len(width) if isinstance(width, str) else width) * (str(s).count("\n") + 1))
+    if isinstance(s, Markup):  # the same result, without Markup's slow joining
+        return Markup(filters.do_indent(str.__str__(s), width, first, blank))
     return filters.do_indent(s, width, first, blank)
 
 
