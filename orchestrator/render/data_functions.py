@@ -10,7 +10,6 @@ from orchestrator.render.plain import plain
 from orchestrator.render.scope import Scope
 from thin_runtime.common.errors import HostError
 
-LONGEST_MESSAGE = 2000
 
 
 @controller_function("slsutil.serialize", open_to_hosts=True)
@@ -39,5 +38,5 @@ def deserialize(scope: Scope, serializer: str, stream_or_string: str) -> Any:
 @controller_function("log.warning", "log.error", "log.critical", "log.exception", open_to_hosts=True)
 def warning(scope: Scope, message: Any) -> bool:
     """Add a warning to this host's report."""
-    scope.warn(str(message)[:LONGEST_MESSAGE])
+    scope.warn(str(message))
     return True

@@ -13,6 +13,7 @@ from orchestrator.render.plain import plain
 
 UNLIMITED_WIDTH = 2**31 - 1
 
+_WIDEST_INDENT = 1000
 _MOST_KEPT, _LONGEST_KEPT = 2048, 32 << 10
 _texts: dict[bytes | None, str] = {}
 
@@ -75,4 +76,6 @@ def print_yaml(data: Any, **options: Any) -> str:
 
 
 def serialize_json(data: Any, **options: Any) -> str:
+    if isinstance(options.get("indent"), int) and options["indent"] > _WIDEST_INDENT:
+        raise ValueError(f"an indent cannot be wider than {_WIDEST_INDENT}")
     return json.dumps(data, **{"ensure_ascii": False, "default": plain, **options})

@@ -6,11 +6,12 @@ time spent waiting for a host, and also stops a regular expression or a tree's o
 
 import atexit
 import mmap
+import resource
 import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 
@@ -19,6 +20,8 @@ MOST_MEMORY = 512 << 20
 LONGEST_TEXT = 64 << 20
 MOST_ITEMS = 10_000_000  # in a list that one operation makes
 
+_MAPPED, _RESIDENT = 0, 1
+_USUAL_ADDRESS_SPACE = resource.getrlimit(resource.RLIMIT_AS)[0]
 _TICK = 0.05
 _SECOND_CHANCE = 0.05  # of the time limit, for a file that has overrun it on another host
 
@@ -32,12 +35,34 @@ def check_size(size: int, most: int = LONGEST_TEXT) -> None:
         raise OverLimit(f"this makes a value of more than {most:,} characters or items")
 
 
-def _memory_in_use() -> int:
+def _memory(field: int) -> int:
+    """0 where the system does not tell."""
     try:
         with open("/proc/self/statm", "rb", 0) as file:
-            return int(file.read().split()[1]) * mmap.PAGESIZE
+            return int(file.read().split()[field]) * mmap.PAGESIZE
     except OSError:
         return 0
+
+
+@contextmanager
+def _address_space(size: int) -> Iterator[None]:
+    before, hard = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (size, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (before, hard))
+
+
+def memory_capped() -> AbstractContextManager[None]:
+    """Has the system refuse any one huge allocation. That holds for the whole process, so lift it while waiting."""
+    mapped = _memory(_MAPPED)
+    cap = mapped + 2 * MOST_MEMORY
+    return _address_space(cap) if mapped and not 0 <= _USUAL_ADDRESS_SPACE <= cap else nullcontext()
+
+
+def memory_uncapped() -> AbstractContextManager[None]:
+    return _address_space(_USUAL_ADDRESS_SPACE)
 
 
 class _Budget:
@@ -82,7 +107,7 @@ class _Meter:
 
     def _tick(self, *_: object) -> None:
         before, seconds_before, memory_before = self._last
-        budget, seconds, memory = self._last = _running.get(), time.thread_time(), _memory_in_use()
+        budget, seconds, memory = self._last = _running.get(), time.thread_time(), _memory(_RESIDENT)
         if budget is not None and budget is before:
             budget.spend(seconds - seconds_before, memory - memory_before)
         elif budget is not None:

@@ -102,8 +102,8 @@ class Rendered:
         """A mistake in a line of the text. That line is quoted too if the source does not show it."""
         places = [*outer, *self.places(number)]
         line = self.line(number or 0).strip()
-        if line and line not in places[-1].source.text:
-            message += f"\n  rendered as: {line[:200]}"
+        if len(line) <= 200 and line not in places[-1].source.text:  # never cut: half a secret would not be masked
+            message += f"\n  rendered as: {line}"
         return problem_at(message, places)
 
 

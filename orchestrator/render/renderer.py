@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from orchestrator.errors import Problem, TreeError
@@ -127,7 +127,7 @@ class Renderer:
         from orchestrator.render.jinja.environment import render
 
         keep_order(self._scope.pillar)
-        with self._limited(source):
+        with self._limited(source), nullcontext() if self._scope.trusted else limits.memory_capped():
             return render(source, context, self._environments[saltenv], options, self._scope)
 
     def _jinja_options(self, is_sls: bool) -> dict[str, Any]:

@@ -1,9 +1,15 @@
 """`salt` in a template, and `__salt__` in Python. Everything that it holds is private, which the sandbox hides."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from orchestrator.render.scope import Scope
+
+
+@lru_cache(maxsize=4)
+def _modules_of(functions: frozenset[str]) -> frozenset[str]:
+    return frozenset(function.partition(".")[0] for function in functions)
 
 
 class Salt(Mapping[str, Any]):
@@ -17,7 +23,7 @@ class Salt(Mapping[str, Any]):
         if name not in self._found:
             if self._scope.knows(name):
                 self._found[name] = self._bound(name)
-            elif any(function.startswith(f"{name}.") for function in self):
+            elif name in _modules_of(self._scope.functions()):
                 self._found[name] = Module(self, name)
             else:
                 raise KeyError(name)
@@ -32,7 +38,7 @@ class Salt(Mapping[str, Any]):
         return self[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._scope.functions())
+        return iter(sorted(self._scope.functions()))
 
     def __len__(self) -> int:
         return len(self._scope.functions())

@@ -1,15 +1,16 @@
 """All that one host's templates can see and call. Nothing in here is shared with another host."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from orchestrator.fileserver.site import Site
 from orchestrator.inventory.target import Target
 from orchestrator.matching import Subject
 from orchestrator.render.functions import CONTROLLER_FUNCTIONS, OPEN_TO_HOSTS, find_controller_function
+from orchestrator.render.limits import memory_uncapped
 from orchestrator.render.own_modules import own_functions
 from orchestrator.render.plain import plain
 from orchestrator.runtime import find, runtime
@@ -54,6 +55,11 @@ class Peers(Protocol):
 
 def _refuse(*_: object) -> Any:
     raise NeedsHost
+
+
+@lru_cache(maxsize=4)
+def _with_built_in(functions: frozenset[str]) -> frozenset[str]:
+    return functions.union(runtime().index["function"], CONTROLLER_FUNCTIONS)
 
 
 class _Visible(HostData):
@@ -122,16 +128,19 @@ class Scope(HostData):
 
     def distrusted(self) -> "Scope":
         """A scope with copies of this host's data, and only the controller's functions that are open to hosts."""
-        return replace(self, trusted=False, peers=None, host_grains=plain(self.grains), host_pillar=plain(self.pillar))
 
-    def _function_sets(self) -> tuple[Collection[str], ...]:
-        return runtime().index["function"], CONTROLLER_FUNCTIONS, own_functions(self.site)
+        def call_host(*call: Any) -> Any:
+            with memory_uncapped():
+                return self.call_host(*call)
 
-    def functions(self) -> list[str]:
-        return sorted({name for names in self._function_sets() for name in names})
+        grains, pillar = plain(self.grains), plain(self.pillar)
+        return replace(self, trusted=False, call_host=call_host, peers=None, host_grains=grains, host_pillar=pillar)
+
+    def functions(self) -> frozenset[str]:
+        return _with_built_in(own_functions(self.site))
 
     def knows(self, function: str) -> bool:
-        return any(function in names for names in self._function_sets())
+        return function in self.functions()
 
     def call(self, function: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """Answered here if it is pure or the controller's own, and by the host otherwise. Raises HostError."""

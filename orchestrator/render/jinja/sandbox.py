@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from types import BuiltinMethodType, FunctionType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from jinja2 import Undefined
@@ -45,7 +45,7 @@ def check_join(separator: Any, items: Sequence[Any]) -> None:
     check_size(len(str(separator)) * len(items) + sum(len(item) for item in items if isinstance(item, str)))
 
 
-def _checked_arguments(method: BuiltinMethodType, args: tuple[Any, ...]) -> tuple[Any, ...]:
+def _checked_arguments(method: Any, args: tuple[Any, ...]) -> tuple[Any, ...]:
     name, owner = method.__name__, method.__self__
     if name in _PADDING_METHODS and isinstance(args[0], int):
         check_size(args[0])
@@ -120,11 +120,13 @@ class Sandbox(SandboxedEnvironment):
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         kind = type(function)
+        if args and (kind is BuiltinMethodType or (kind is MethodType and isinstance(function.__self__, str))):
+            args = _checked_arguments(function, args)
         if kind is not BuiltinMethodType and (kind is not FunctionType or function.__dict__):
             return super().call(context, function, *args, **kwargs)
         kwargs.pop("_loop_vars", None)
         kwargs.pop("_block_vars", None)
-        return function(*(_checked_arguments(function, args) if args and kind is BuiltinMethodType else args), **kwargs)
+        return function(*args, **kwargs)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "%":
