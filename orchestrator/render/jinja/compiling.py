@@ -25,8 +25,8 @@ class Compiled:
 class _Generator(CodeGenerator):
     """Writes literal text as references to objects that know their line, and works out nothing ahead of time."""
 
-    def __init__(self, environment: Environment) -> None:
-        super().__init__(environment, None, None, optimized=False)
+    def __init__(self, environment: Environment, path: str | None) -> None:
+        super().__init__(environment, path, None, optimized=False)
         self.literals: list[tuple[str, int]] = []
 
     def _write_literal(self, text: str, node: nodes.Node, frame: Frame) -> None:
@@ -62,19 +62,19 @@ class _Generator(CodeGenerator):
         super().visit_Include(node, frame)
 
 
-def _translated(text: str, environment: Environment) -> tuple[CodeType, list[tuple[str, int]]]:
-    generator = _Generator(environment)
+def _translated(text: str, path: str | None, environment: Environment) -> tuple[CodeType, list[tuple[str, int]]]:
+    generator = _Generator(environment, path)
     generator.visit(environment.parse(text))
     stream: Any = generator.stream
     return compile(stream.getvalue(), "<template>", "exec"), generator.literals
 
 
 @lru_cache(maxsize=4096)
-def compiled(source: Source, text: str, environment: Environment) -> Compiled:
-    """`text` is the source without its line of options. Raises TreeError."""
+def compiled(source: Source, text: str, path: str | None, environment: Environment) -> Compiled:
+    """`text` is the source without its line of options, and `path` its place in the tree. Raises TreeError."""
     skipped = source.text.count("\n") - text.count("\n")
     try:
-        code, literals = _translated(text, environment)
+        code, literals = _translated(text, path, environment)
     except TemplateSyntaxError as error:
         raise TreeError(problem_at(f"bad Jinja: {error.message}", [Place(source, error.lineno + skipped)])) from None
     except SyntaxError as error:  # Python's own, as for too many nested loops or a `break` outside one

@@ -57,10 +57,10 @@ class Rendering(Sandbox):
         self._loaded: dict[tuple[str, str | None], Template] = {}
 
     def instance(self, source: Source, text: str, path: str | None) -> Template:
-        code = compiled(source, text, self._settings)
+        code = compiled(source, text, path, self._settings)
         names = {"environment": self, "__file__": source.file, "literals": code.literals, "printed": printed}
         exec(code.code, names)
-        names.update(name=path, compiled=code)
+        names["compiled"] = code
         return Template._from_namespace(self, names, self.globals)
 
     def get_template(self, name: Any, parent: str | None = None, globals: Any = None) -> Template:
@@ -149,7 +149,7 @@ def render(source: Source, variables: dict[str, Any], tree: Tree, options: Mappi
     text, own_options = _without_options_line(source)
     environment = Rendering(_settings_for(source, {**options, **own_options}, scope), variables, tree, scope)
     try:
-        template = environment.instance(source, text, variables.get("tplfile"))
+        template = environment.instance(source, text, str(variables.get("tplfile", "")))
         pieces = _collected(template.root_render_func(template.new_context()))
     except (Exception, OverLimit) as error:
         places = _places(error)
