@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from orchestrator.errors import LinkLost
+from orchestrator.errors import LinkLost, Unreachable
 from orchestrator.events import CommandResult, Status, Stream
 from orchestrator.run import scripts
 from orchestrator.run.sending import SourceError, file_pieces, sending
@@ -27,7 +27,7 @@ class _Collector:
         self._pieces: dict[Stream, list[bytes]] = {"stdout": [], "stderr": []}
         self._limit = self._room = limit
         self._streamed_to = streamed_to
-        self._retcode: int | None = None
+        self.retcode: int | None = None
 
     async def drain(self, program: Supervised) -> None:
         while (piece := await program.read()) is not None:
@@ -38,10 +38,10 @@ class _Collector:
                 self._streamed_to.stream(stream, data)
             if len(data) < len(piece[1]):
                 raise TooMuchOutput(f"the command was stopped: it printed more than {self._limit:,} bytes")
-        self._retcode = program.retcode
+        self.retcode = program.retcode
 
     def result(self) -> CommandResult:
-        return CommandResult(b"".join(self._pieces["stdout"]), b"".join(self._pieces["stderr"]), self._retcode)
+        return CommandResult(b"".join(self._pieces["stdout"]), b"".join(self._pieces["stderr"]), self.retcode)
 
 
 async def _start(visit: Visit, script: str, with_input: bool = False) -> Supervised:
@@ -94,7 +94,7 @@ class CommandJob:
         visit.secrets.add_named(self.env)
         program = await _start(visit, self.script or scripts.for_command(self.command), self.input is not None)
         _log.info("%s: running %s", visit.target.name, visit.secrets.text(self.command))
-        collector = _Collector(self.most_output, visit)
+        collector, started = _Collector(self.most_output, visit), True
         try:
             receiving = collector.drain(program)
             await (receiving if self.input is None else sending(program, self.input.pieces(), receiving))
@@ -102,6 +102,9 @@ class CommandJob:
             visit.error = f"{error}; raise --max-output, or write to a file and use `orch fetch`"
         except SourceError as error:
             visit.error = str(error)
+        except Unreachable:
+            started = False
+            raise
         finally:
-            visit.command = collector.result()
-        return "ok" if visit.command.retcode == 0 else "failed"
+            visit.command = collector.result() if started else None
+        return "ok" if collector.retcode == 0 else "failed"

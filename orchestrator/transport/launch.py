@@ -37,13 +37,15 @@ def _beside_terminal(words: list[str], typed_line: bool) -> str:
     """Give `words` a controlling terminal from script(1), and leave its three streams as the pipes that they are.
 
     Data never passes through the terminal, so it stays binary, stderr stays apart, and input can end.
-    With `typed_line`, the terminal's output goes to stderr and the first line of input is typed at it.
+    With `typed_line`, the terminal's first output, a prompt, goes to stderr, and one line of input is typed at it.
     """
     inner = f"exec {shlex.join(words)} <&3 >&4 2>&5 3<&- 4>&- 5>&-"
     script = f"SHELL=/bin/sh script -qec {shlex.quote(inner)} /dev/null"
-    if typed_line:
-        return f"""exec 3<&0 4>&1 5>&2; {{ IFS= read -r l; printf '%s\\n' "$l"; }} | {script} >&2"""
-    return f"exec 3<&0 4>&1 5>&2; {script} </dev/null >/dev/null"
+    if not typed_line:
+        return f"exec 3<&0 4>&1 5>&2; {script} </dev/null >/dev/null"
+    typist = """{ IFS= read -r l; printf '%s\\n' "$l"; }"""
+    reader = "{ dd count=1 >&2 2>/dev/null; s=$(tail -n 1); exit ${s:-127}; }"
+    return f"exec 3<&0 4>&1 5>&2; {typist} | {{ {script}; s=$?; echo; echo $s; }} | {reader}"
 
 
 @dataclass(frozen=True, slots=True)
