@@ -1,6 +1,6 @@
 """Execution functions that need the controller's libraries or its report, and nothing but their arguments."""
 
-import json
+from collections.abc import Callable
 from typing import Any
 
 from orchestrator import yaml_io
@@ -9,30 +9,37 @@ from orchestrator.render.functions import controller_function
 from orchestrator.render.plain import plain
 from orchestrator.render.scope import Scope
 from thin_runtime.common.errors import HostError
+from thin_runtime.providers import serializers
 
+_FORMATS: dict[str, tuple[Callable[..., str], Callable[..., Any]]] = {
+    "yaml": (serialize_yaml, yaml_io.load),
+    "json": (serialize_json, serializers.load_json),
+    "toml": (serializers.dump_toml, serializers.load_toml),
+    "configparser": (serializers.dump_configparser, serializers.load_configparser),
+}
+
+
+def _format(name: str) -> tuple[Callable[..., str], Callable[..., Any]]:
+    if name not in _FORMATS:
+        raise HostError(f"orch has no serializer `{name}`; it has {', '.join(_FORMATS)}")
+    return _FORMATS[name]
 
 
 @controller_function("slsutil.serialize", open_to_hosts=True)
-def serialize(scope: Scope, serializer: str, obj: Any, **options: Any) -> Any:
-    """Data as `yaml` or `json` text. Options are those of PyYAML's `dump` and Python's `json.dumps`."""
-    if serializer == "yaml":
-        return serialize_yaml(obj, **plain(options))
-    if serializer == "json":
-        return serialize_json(obj, **plain(options))
-    raise HostError(f"orch has no serializer `{serializer}`")
+def serialize(scope: Scope, serializer: str, obj: Any, **options: Any) -> str:
+    """Data as `yaml`, `json`, `toml` or `configparser` text. Options go to the Python library that writes it."""
+    dump, _ = _format(serializer)
+    return dump(obj, **plain(options))
 
 
 @controller_function("slsutil.deserialize", open_to_hosts=True)
-def deserialize(scope: Scope, serializer: str, stream_or_string: str) -> Any:
-    """The data in a `yaml` or `json` text."""
+def deserialize(scope: Scope, serializer: str, stream_or_string: str, **options: Any) -> Any:
+    """The data in a `yaml`, `json`, `toml` or `configparser` text."""
+    _, load = _format(serializer)
     try:
-        if serializer == "yaml":
-            return yaml_io.load(plain(stream_or_string))
-        if serializer == "json":
-            return plain(json.loads(stream_or_string))
-    except (yaml_io.YamlError, ValueError, RecursionError) as error:
-        raise HostError(f"bad {serializer.upper()}: {error}") from None
-    raise HostError(f"orch has no serializer `{serializer}`")
+        return plain(load(plain(stream_or_string), **plain(options)))
+    except Exception as error:  # each library has errors of its own
+        raise HostError(f"bad {serializer}: {error}") from None
 
 
 @controller_function("log.warning", "log.error", "log.critical", "log.exception", open_to_hosts=True)

@@ -1,6 +1,5 @@
 """Data as YAML and JSON text, laid out as Salt lays it out."""
 
-import json
 import pickle
 from collections import OrderedDict
 from hashlib import sha256
@@ -10,6 +9,7 @@ from typing import Any
 import yaml
 
 from orchestrator.render.plain import plain
+from thin_runtime.providers.serializers import dump_json
 
 UNLIMITED_WIDTH = 2**31 - 1
 
@@ -78,4 +78,4 @@ def print_yaml(data: Any, **options: Any) -> str:
 def serialize_json(data: Any, **options: Any) -> str:
     if isinstance(options.get("indent"), int) and options["indent"] > _WIDEST_INDENT:
         raise ValueError(f"an indent cannot be wider than {_WIDEST_INDENT}")
-    return json.dumps(data, **{"ensure_ascii": False, "default": plain, **options})
+    return dump_json(plain(data), **options)  # the copy is also what the limits see: no timer stops the encoder

@@ -79,7 +79,7 @@ class _Visible(HostData):
     @cached_property
     def opts(self) -> dict[str, Any]:
         shown = {key: value for key, value in self._scope.opts.items() if not str(key).startswith(_HIDDEN_OPTIONS)}
-        return {**_SALT_OPTIONS, **deepcopy(shown)}
+        return {**_SALT_OPTIONS, **deepcopy(shown), "saltenv": self._scope.site.saltenv}
 
 
 @dataclass(frozen=True)

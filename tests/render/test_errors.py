@@ -26,7 +26,12 @@ LOOP = "{% for n in range(5) %}\nk{{ n }}: 1\n{% endfor %}\n"  # three lines tha
         ({"case.sls": "#!mako|yaml\n"}, "no renderer `mako`", "case.sls:1", []),
         ({"case.sls": "#!py\ndef run():\n    return {}['x']"}, "KeyError", "case.sls:3", []),
         ({"case.sls": "#!py\n\ndef run(:"}, "", "case.sls:3", []),
-        ({"case.sls": "\n{% load_yaml as x %}\na: 1\nb: c: d\n{% endload %}"}, "bad YAML", "case.sls:4", ["case.sls:2"]),
+        (
+            {"case.sls": "\n{% load_yaml as x %}\na: 1\nb: c: d\n{% endload %}"},
+            "bad YAML",
+            "case.sls:4",
+            ["case.sls:2"],
+        ),
         (
             {"case.sls": "\n{% import 'a' as a %}", "a": "\n\n{% import 'b' as b %}", "b": "{{ x }}"},
             "'x' is undefined",
@@ -62,7 +67,9 @@ def test_a_document_gives_source_lines_without_calling_the_host_again(tmp_path):
 
 
 def test_the_command_shows_the_source_and_the_chain_and_runs_nothing(project, scratch):
-    project.write({"states/inner.sls": "{% from 'map.jinja' import app %}", "states/map.jinja": "\n{% set app = x.y %}"})
+    project.write(
+        {"states/inner.sls": "{% from 'map.jinja' import app %}", "states/map.jinja": "\n{% set app = x.y %}"}
+    )
     ran = project.apply(f"include: [inner]\n{scratch}/made: file.touch")
     assert (ran.code, ran.host["status"], list(scratch.iterdir())) == (1, "invalid", [])
     lines = ran.host["error"].split("\n")

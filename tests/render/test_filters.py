@@ -93,7 +93,7 @@ def test_the_host_answers_filters_about_files(project, scratch):
     project.write(
         {
             "states/t": """\
-            {% for file in folder | list_files %}{{ file | is_text_file }} {{ file | is_bin_file }} {{ file | is_empty }}
+            {% for f in folder | list_files %}{{ f | is_text_file }} {{ f | is_bin_file }} {{ f | is_empty }}
             {% endfor %}{{ 'root' | get_uid }} {{ 'no such' | get_uid }} {{ '127.0.0.1' | dns_check(1) }}"""
         }
     )

@@ -8,7 +8,7 @@ from tests.support.rendering import Desk
 
 
 def test_an_sls_knows_where_it_is(tmp_path):
-    names = "sls saltenv tpldir tplfile tpldot slspath sls_path slscolonpath opts.__cli".split()
+    names = ["sls", "saltenv", "tpldir", "tplfile", "tpldot", "slspath", "sls_path", "slscolonpath", "opts.__cli"]
     sls = "x: " + " ".join("{{ " + name + " }}" for name in names)
     desk = Desk(tmp_path, {"a/b/init.sls": sls, "case.sls": "x: {{ tpldir }}+{{ slspath }}"})
     assert desk.document("a/b/init.sls").data["x"] == "a.b base a/b a/b/init.sls a.b a/b a_b a:b salt-call"
@@ -113,12 +113,16 @@ def test_calls_reach_the_host_as_plain_data(tmp_path):
 def test_the_tree_s_modules_are_known_and_come_first(tmp_path):
     module = "__virtualname__ = 'test'\n__func_alias__ = {'list_': 'list'}\ndef echo(x): pass\ndef list_(): pass"
     desk = Desk(tmp_path, {"_modules/mine.py": module, "_modules/shop.py": "def open(): pass"})
-    source = "{{ salt.test.echo(1) }} {{ 'test.list' in salt }} {{ 'shop.open' in salt }} {{ salt['shop.x'] is defined }}"
+    source = (
+        "{{ salt.test.echo(1) }} {{ 'test.list' in salt }} {{ 'shop.open' in salt }} {{ salt['shop.x'] is defined }}"
+    )
     assert desk.text(source) == "answer True True False"
 
 
 def test_functions_that_read_the_tree(tmp_path):
-    desk = Desk(tmp_path, {"a/b/init.sls": "", "a/defaults.yaml": "k: {n: 1}", "a/map.jinja": "{% set m = [saltenv] %}"})
+    desk = Desk(
+        tmp_path, {"a/b/init.sls": "", "a/defaults.yaml": "k: {n: 1}", "a/map.jinja": "{% set m = [saltenv] %}"}
+    )
     calls = {
         "cp.list_master(prefix='a/b')": "['a/b/init.sls']",
         "cp.list_master_dirs()": "['a', 'a/b']",

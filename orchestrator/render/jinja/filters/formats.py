@@ -40,16 +40,11 @@ def to_yaml(value: Any, flow_style: bool | None = True) -> Markup:
 
 
 def to_json(value: Any, sort_keys: bool = True, indent: int | None = None) -> Markup:
-    return Markup(_json(value, sort_keys=sort_keys, indent=indent))
+    return Markup(serialize_json(value, sort_keys=sort_keys, indent=indent))
 
 
 def tojson(value: Any, indent: int | None = None, **options: Any) -> str:
-    return _json(value, **{"ensure_ascii": True, "indent": indent, **options}).translate(_SAFE_IN_HTML)
-
-
-def _json(value: Any, **options: Any) -> str:
-    """The encoder is C, which no timer stops; copying the data first is what the limits can see."""
-    return serialize_json(plain(value), **options)
+    return serialize_json(value, **{"ensure_ascii": True, "indent": indent, **options}).translate(_SAFE_IN_HTML)
 
 
 def to_python(value: Any) -> Markup:
