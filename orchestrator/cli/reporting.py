@@ -14,13 +14,14 @@ from orchestrator.cli.hosts import Hosts
 from orchestrator.cli.parsing import Parser
 from orchestrator.cli.rollout import seconds
 from orchestrator.events import Event, RunFinished, RunStarted, Sink
+from thin_runtime.common.binding import as_list
 
 if TYPE_CHECKING:
     from orchestrator.history.filing import Filing
     from orchestrator.history.recorder import Recorder
 
 # The arguments that say what a command is to do, as opposed to where and how.
-_TASK_ARGUMENTS = ("sls", "only", "command", "script", "function", "words", "source", "dest", "dir")
+_TASK_ARGUMENTS = ("sls", "only", "command", "script", "function", "words", "source", "destination", "folder")
 
 
 def whole_number(text: str) -> int:
@@ -158,9 +159,9 @@ def _filing(arguments: Namespace, command: str) -> "Filing":
     from orchestrator.report.printable import one_line
 
     options = vars(arguments)
-    inventory = "--local" if options.get("local") else options.get("inventory") or []
+    hosts = ["--local"] * bool(options.get("local")) + as_list(options.get("inventory") or [])
     states = (options.get("states") or ["states"]) if command in ("apply", "orchestrate") else []
-    places = map(str, [*(inventory if isinstance(inventory, list) else [inventory]), *states])
+    places = map(str, [*(hosts or ["."]), *states])
     project = " ".join(os.path.realpath(place) if os.path.exists(place) else place for place in places)
     task = ascii([options.get(name) or None for name in _TASK_ARGUMENTS])
     return Filing(

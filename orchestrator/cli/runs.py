@@ -34,6 +34,7 @@ examples:
   orch runs diff                      the last run against the one like it before
   orch runs diff monday.json last"""
 
+_FOR_LIVE_RUNS = {"cron", "outdir", "report", "html", "junit", "prometheus"}
 _MOST_RUNS = {"list": 0, "show": 1, "diff": 2}
 
 
@@ -127,7 +128,9 @@ def _show(history: History, arguments: Namespace) -> None:
     if arguments.out == "text" and past.extra:
         stdout.write(f"{laid_out(past.extra, Paint())}\n\n")
     extra = {**past.extra, "recurring": list(map(asdict, repeats))} if repeats else past.extra
-    with Reporter(replace(Choices.among(vars(arguments)), no_progress=True), extra) as reporter:
+    # What orch.yml says of report files is for live runs: a look at an old one must not overwrite today's metrics.
+    given = {key: value for key, value in vars(arguments).items() if key not in arguments.configured & _FOR_LIVE_RUNS}
+    with Reporter(replace(Choices.among(given), no_progress=True), extra) as reporter:
         past.replay(reporter)
     if arguments.out == "text":
         stdout.write_all(f"note: {each}\n" for each in repeats)

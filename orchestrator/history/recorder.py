@@ -64,7 +64,7 @@ class Recorder:
     def _row(self, outcome: HostOutcome) -> HostRow:
         if self._statuses_only:
             outcome = HostOutcome(outcome.host, outcome.status, warnings=(UNMASKED,), duration_ms=outcome.duration_ms)
-        elif not self._filing.keep_output and (outcome.command or outcome.returned):
+        elif not self._filing.keep_output and (outcome.command or (outcome.returned and self._run.command == "call")):
             command = outcome.command and CommandResult(b"", b"", outcome.command.retcode)
             outcome = replace(outcome, command=command, returned=None, warnings=(*outcome.warnings, NOT_KEPT))
         changed = [(state.function, state.id) for state in notable(outcome) if state.result]

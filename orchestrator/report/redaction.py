@@ -56,6 +56,18 @@ class Secrets:
             return text
         return MASK if text.strip() in self._values else self._index().replace(text, MASK)
 
+    def error(self, error: str) -> str:
+        """The text of a TreeError, which may quote source lines whose values are not known."""
+        from orchestrator.report.secrecy.excerpts import ROW, guessed_secrets
+
+        guesses = set() if self._show else guessed_secrets(error)
+        self.add([guess for guess in guesses if len(guess) >= SHORTEST])
+        error = self.text(error)
+        short = "|".join(re.escape(guess) for guess in guesses if len(guess) < SHORTEST)
+        if not short:
+            return error
+        return ROW.sub(lambda row: row[1] + re.sub(rf"(?<!\w)(?:{short})(?!\w)", MASK, row[2]), error)
+
     def state(self, state: StateResult, arguments: Mapping[str, Any]) -> StateResult:
         """`arguments` are the state's own, such as `contents_pillar` and `no_log`."""
         if self._show:
@@ -91,8 +103,8 @@ class Secrets:
 
     def outcome(self, outcome: HostOutcome) -> HostOutcome:
         """Its states have been through `state` already."""
-        if outcome.status == "invalid" and outcome.error and not self._show:
-            outcome = replace(outcome, error=self._quoting(outcome.error))
+        if outcome.status == "invalid" and outcome.error:
+            outcome = replace(outcome, error=self.error(outcome.error))
         if not self._values:
             return outcome
         command, returned = outcome.command, outcome.returned
@@ -172,17 +184,6 @@ class Secrets:
         cut = len(text) - needles.longest - 4
         cut = next((start or end for start, end in needles.spans(text) if start < cut < end), cut)
         return len(to_bytes(text[:cut]))
-
-    def _quoting(self, error: str) -> str:
-        """An error that quotes source lines."""
-        from orchestrator.report.secrecy.excerpts import ROW, guessed_secrets
-
-        guesses = guessed_secrets(error)
-        self.add([guess for guess in guesses if len(guess) >= SHORTEST])
-        short = "|".join(re.escape(guess) for guess in guesses if len(guess) < SHORTEST)
-        if not short:
-            return error
-        return ROW.sub(lambda row: row[1] + re.sub(rf"(?<!\w)(?:{short})(?!\w)", MASK, row[2]), error)
 
 
 def _blanked(value: Any, depth: int = 0) -> Any:

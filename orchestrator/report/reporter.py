@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
@@ -12,6 +13,8 @@ from typing import Any
 from orchestrator.events import Event, HostFinished, Notice, RunFinished, RunStarted, Sink
 from orchestrator.report.document import Document
 from orchestrator.report.outlet import Outlet, Relay, warn
+
+_GRACE_SECONDS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +64,10 @@ class Reporter:
             for document in self._documents:
                 self.guarded(document.add, event.outcome)
         elif isinstance(event, RunFinished):
-            self.guarded(self._live.close)
-            for ending in self._endings:
-                self.guarded(ending, event)
+            with _ended_by_signals():
+                self.guarded(self._live.close)
+                for ending in self._endings:
+                    self.guarded(ending, event)
             self._forget()
 
     def __enter__(self) -> "Reporter":
@@ -185,6 +189,34 @@ class Reporter:
             self._sinks.append(progress)
         elif not choices.no_progress:
             self._sinks.append(_print_notice)
+
+
+@contextmanager
+def _ended_by_signals() -> Iterator[None]:
+    """The event loop cannot act on a signal while a report waits for its reader, or a hook runs.
+
+    A report that is merely being written gets a moment to finish, so that a second Ctrl-C does not tear it.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before: dict[int, Any] = {}
+
+    def heard(number: int, frame: object) -> None:
+        if signal.SIGALRM not in before:
+            before[signal.SIGALRM] = signal.signal(signal.SIGALRM, lambda *_: sys.exit(128 + number))
+            signal.alarm(_GRACE_SECONDS)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            before[number] = signal.signal(number, heard)
+    try:
+        yield
+    finally:
+        if signal.SIGALRM in before:
+            signal.alarm(0)
+        for each, handler in list(before.items()):
+            signal.signal(each, handler)
 
 
 def _print_notice(event: Event) -> None:

@@ -56,6 +56,13 @@ def test_a_stored_run_and_a_report_file_replay_as_the_original(project, path):
     assert "failed -> changed" in project.orch("runs", "diff", "first.json", "last").stdout
 
 
+def test_a_replay_leaves_the_configured_report_files_alone(project):
+    project.write({"orch.yml": "prometheus: orch.prom"})
+    project.on_hosts("run", "true")
+    (project.folder / "orch.prom").unlink()
+    assert project.orch("runs", "show").code == 0 and not (project.folder / "orch.prom").exists()
+
+
 def test_what_is_no_run_is_refused_in_words(project):
     files = {
         "a.json": "[",

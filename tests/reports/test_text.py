@@ -78,6 +78,13 @@ def test_an_apply_shows_changes_and_leads_its_summary_with_trouble(report):
     assert "\x1b[32m+new" in report(outcomes, color="always").out
 
 
+def test_a_diff_that_unequal_hosts_share_is_shown_once(report):
+    printed = report(
+        [applied(host, state("conf", changes=EDIT), state("own", changes={"a": host})) for host in "ab"]
+    ).out
+    assert printed.count("+new") == 1 and "  changed  conf  test.nop  [web]  (as on a)\n  changed  own" in printed
+
+
 def test_cron_is_silent_or_short_with_failures_first(report):
     quiet = replace(applied("a", state("quiet")), warnings=("an old name",))
     assert report([quiet], cron=True) == ("", "")
@@ -119,6 +126,13 @@ def test_a_closed_pipe_does_not_stop_an_apply(project, scratch):
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
         (scratch / "done").unlink()
+
+
+def test_a_signal_ends_a_report_that_nobody_reads(project):
+    process = project.start("run", "--local", "seq 500000")
+    assert process.stdout.readline() == b"local:\n"
+    process.terminate()
+    assert (process.wait(60), process.stderr.read()) == (143, b"")
 
 
 def test_streamed_lines_are_whole_and_an_endless_command_ends_with_its_reader(project):

@@ -16,6 +16,7 @@ _ASSIGNED = re.compile(r"""(?<![\w.-])([\w.-]{1,80})["']?\s*([:=,]|\s)\s*(?=("[^
 _JINJA = re.compile(r"\{\{.*?(?:\}\}|$)|\{%.*?(?:%\}|$)")
 _QUOTED = re.compile(r"""\[\s*["'][^"']*["']\s*\]|get\(\s*["'][^"']*["']|["']([^"']+)["']""")
 _LONGEST_LINE = 2000
+_MOST_FILES = 50
 _LARGEST_FILE = 32 << 20
 
 
@@ -26,7 +27,7 @@ def guessed_secrets(error: str) -> set[str]:
         return set()
     guesses = set(_guess(rows))
     shown = {row.strip()[:100] for row in rows}
-    for path in set(_PLACE.findall(error)):
+    for path in list(dict.fromkeys(_PLACE.findall(error)))[:_MOST_FILES]:
         with suppress(OSError, ValueError):
             if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE:
                 with open(path, encoding="utf-8", errors="surrogateescape") as file:

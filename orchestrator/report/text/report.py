@@ -7,6 +7,7 @@ from hashlib import blake2b
 from orchestrator.events import HostOutcome, RunFinished, RunStarted, Status
 from orchestrator.report.document import Document
 from orchestrator.report.folding import counted
+from orchestrator.report.printable import one_line
 from orchestrator.report.shapes import GOOD, WORST_FIRST, kept_command, notable
 from orchestrator.report.spool import Ticket
 from orchestrator.report.text.results import command_text, error_text, shortened, state_text
@@ -18,6 +19,9 @@ from orchestrator.report.text.values import is_nested, laid_out, lines_diff
 _CRON_GROUPS = 20
 _CRON_STATES = 30
 _CRON_LINES = 20
+
+_BETWEEN = "\0"  # the parts of a host's text, none of which can hold a control character
+_MOST_REMEMBERED = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,7 @@ class TextReport(Document):
         self._groups: dict[tuple[Status, str, bytes], _Group] = {}
         self._has_states = False
         self._bare: str | None = None
+        self._shown_for: dict[int, str] = {}
         self.summary = Summary(run, options.paint)
 
     def add(self, outcome: HostOutcome) -> None:
@@ -58,7 +63,7 @@ class TextReport(Document):
         if not body:
             return
         value, command = outcome.returned and outcome.returned.value, outcome.command
-        if len(self.run.hosts) == 1 and outcome.status == "ok" and isinstance(value, str):
+        if len(self.run.hosts) == 1 and outcome.status == "ok" and isinstance(value, str) and _BETWEEN not in body:
             self._bare = body
         note = f"exit code {command.retcode}" if command and command.retcode else states_tally(counts)
         digest = blake2b(body.encode())
@@ -67,7 +72,13 @@ class TextReport(Document):
             digest.update(command.stderr)
         key = outcome.status, note, digest.digest()
         if key not in self._groups:
-            inline = outcome.status in GOOD and not note and "\n" not in body and not is_nested(value)
+            inline = (
+                outcome.status in GOOD
+                and not note
+                and "\n" not in body
+                and _BETWEEN not in body
+                and not is_nested(value)
+            )
             self._groups[key] = _Group(outcome.status, note, self.spool.put(body), inline)
         self._groups[key].hosts.append(outcome.host)
 
@@ -87,7 +98,7 @@ class TextReport(Document):
         parts += [state_text(state, paint, most_lines) for state in shown]
         if len(shown) < len(states):
             parts.append(f"... and {counted(len(states) - len(shown), 'more state')}")
-        return "\n".join(parts)
+        return _BETWEEN.join(parts)
 
     def is_silent(self, end: RunFinished) -> bool:
         return self._options.cron and end.exit_code == 0 and set(end.counts) <= {"ok"}
@@ -136,11 +147,23 @@ class TextReport(Document):
             diff = majority and group is not majority and self._diff(self.spool.get(majority.body), body)
             if majority and diff:
                 body, remark = diff, f"{remark} (against {self.summary.names(majority.hosts, 60)})"
+            else:
+                body = "\n".join(self._once(part, group) for part in body.split(_BETWEEN))
             inline = group.inline and not diff
             yield "\n" * (number > 0 and not (inline and was_inline))
             yield f"{self._paint('name', name)}:{remark}"
             yield f"{' ' * (min(width, 30) - len(name))} {body}\n" if inline else f"\n{indented(body)}\n"
             was_inline = inline
+
+    def _once(self, part: str, group: _Group) -> str:
+        """Hosts that differ in one state share the rest, whose long details need not be read again."""
+        if not self._has_states or part.count("\n") < 3:
+            return part
+        host = min(group.hosts, key=self.summary.place)
+        if len(self._shown_for) < _MOST_REMEMBERED:
+            self._shown_for.setdefault(hash(part), host)
+        first, title = self._shown_for.get(hash(part), host), part.partition("\n")[0]
+        return part if first == host else f"{title}  {self._paint('aside', f'(as on {one_line(first)})')}"
 
     def _names(self, group: _Group) -> str:
         return self.summary.names(group.hosts) + f" ({len(group.hosts)} hosts)" * (len(group.hosts) > 2)
@@ -152,4 +175,4 @@ class TextReport(Document):
         return f" {word}" + f" ({group.note})" * bool(group.note)
 
     def _diff(self, usual: str, odd: str) -> str:
-        return self._paint.diff(lines_diff(unpainted(usual), unpainted(odd)))
+        return self._paint.diff(lines_diff(*(unpainted(text).replace(_BETWEEN, "\n") for text in (usual, odd))))
