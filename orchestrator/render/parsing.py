@@ -20,7 +20,7 @@ class Parsed:
 def _with_lines(data: Any, rendered: Rendered) -> Parsed:
     def line_of(path: yaml_io.Path) -> int | None:
         try:
-            return rendered.places(yaml_io.line_of(rendered.text, path))[0].line
+            return rendered.source_line(yaml_io.line_of(rendered.text, path))
         except yaml_io.YamlError:  # JSON is YAML, but for a few forms
             return None
 

@@ -4,7 +4,7 @@ Templates yield their literal text as objects that know their place, so nothing 
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -90,17 +90,24 @@ class Rendered:
         starts = self._line_starts
         return self.text[starts[number - 1] : starts[number] - 1] if 0 < number < len(starts) else ""
 
-    def places(self, number: int | None) -> list[Place]:
-        """What made a line of the text: a place in this source, then those in the files and macros that it used."""
+    def _makers(self, number: int | None) -> Iterator[Place]:
         if not number:
-            return [Place(self.source, None)]
+            return iter(())
         line = self.line(number)
         start = self._line_starts[min(number, len(self._line_starts)) - 1] + len(line) - len(line.lstrip())
-        return self._map.places(min(start, len(self.text) - 1), self.source) or [Place(self.source, None)]
+        return self._map.places(min(start, len(self.text) - 1), self.source)
 
-    def problem(self, message: str, number: int | None, outer: Iterable[Place] = ()) -> Problem:
+    def source_line(self, number: int | None) -> int | None:
+        """The line of this source that made a line of the text, itself or through an include or macro."""
+        return next((place.line for place in self._makers(number) if place.source == self.source), None)
+
+    def places(self, number: int | None) -> list[Place]:
+        """What made a line of the text: a place in this source, then those in the files and macros that it used."""
+        return list(self._makers(number)) or [Place(self.source, None)]
+
+    def problem(self, message: str, number: int | None) -> Problem:
         """A mistake in a line of the text. That line is quoted too if the source does not show it."""
-        places = [*outer, *self.places(number)]
+        places = self.places(number)
         line = self.line(number or 0).strip()
         if len(line) <= 200 and line not in places[-1].source.text:  # never cut: half a secret would not be masked
             message += f"\n  rendered as: {line}"
@@ -117,16 +124,14 @@ class _Map:
                 self._literals[None].append(index)
                 self._literals.setdefault(piece.source, []).append(index)
 
-    def places(self, offset: int, outermost: Source | None) -> list[Place]:
+    def places(self, offset: int, outermost: Source | None) -> Iterator[Place]:
         index = bisect_right(self._starts, offset) - 1
         if not 0 <= index < len(self._pieces):
-            return []
-        found = [self._last_literal(source, index, offset) for source in (outermost, None)]
-        places = list(dict.fromkeys(filter(None, found)))
+            return
+        yield from filter(None, (self._last_literal(source, index, offset) for source in (outermost, None)))
         piece = self._pieces[index]
         if isinstance(piece, Joined):
-            places += _Map(piece._pieces).places(offset - self._starts[index], None)
-        return places
+            yield from _Map(piece._pieces).places(offset - self._starts[index], None)
 
     def _last_literal(self, source: Source | None, index: int, offset: int) -> Place | None:
         indexes = self._literals.get(source, [])

@@ -1,7 +1,8 @@
 """The `py` renderer: a file of the tree whose `run()` gives the result. It runs on the controller, unconfined."""
 
+import sys
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from traceback import walk_tb
 from types import CodeType
 from typing import Any
@@ -24,6 +25,7 @@ def run_python(source: Source, variables: Mapping[str, Any]) -> Any:
     """Raises TreeError."""
     names = {f"__{dunder}__": variables.get(name, "") for dunder, name in _DUNDERS.items()}
     names.update({"__name__": "template", "__file__": source.file, "__context__": {}, **variables})
+    names["print"] = partial(print, file=sys.stderr)  # standard output is for the report
     try:
         exec(_compiled(source), names)
         if not callable(names.get("run")):

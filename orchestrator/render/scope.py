@@ -25,7 +25,7 @@ HostCall = Callable[[str, Sequence[Any], Mapping[str, Any], int | None], Any]
 # Options that may hold tokens, or name other hosts or the controller's keys.
 _HIDDEN_OPTIONS = ("ext_pillar", "nodegroups", "gpg_", "age_")
 # Salt's defaults for the options that formulas read. Under `salt-call`, they use all of their features.
-_SALT_OPTIONS: dict[str, Any] = {
+SALT_OPTIONS: dict[str, Any] = {
     "__cli": "salt-call",
     "__role": "minion",
     "cachedir": "/var/cache/salt/minion",
@@ -33,9 +33,12 @@ _SALT_OPTIONS: dict[str, Any] = {
     "config_dir": "/etc/salt",
     "file_client": "local",
     "hash_type": "sha256",
+    "master": "salt",
     "pillarenv": None,
+    "pki_dir": "/etc/salt/pki/minion",
     "renderer": "jinja|yaml",
     "root_dir": "/",
+    "user": "root",
 }
 
 
@@ -79,7 +82,7 @@ class _Visible(HostData):
     @cached_property
     def opts(self) -> dict[str, Any]:
         shown = {key: value for key, value in self._scope.opts.items() if not str(key).startswith(_HIDDEN_OPTIONS)}
-        return {**_SALT_OPTIONS, **deepcopy(shown), "saltenv": self._scope.site.saltenv}
+        return {**SALT_OPTIONS, **deepcopy(shown), "saltenv": self._scope.site.saltenv}
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import os
 import posixpath
 from functools import lru_cache
 from typing import Any
-from urllib.parse import parse_qs
 
+from orchestrator.fileserver.shelf import SCHEME, parse_address
 from orchestrator.fileserver.tree import Tree
 from orchestrator.render.functions import controller_function
 from orchestrator.render.ordering import ordered
@@ -15,17 +15,9 @@ from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.lookups import traverse
 
-_SCHEME = "salt://"
-
 
 def _tree(scope: Scope, saltenv: str | None) -> Tree:
     return scope.site.states[saltenv or scope.site.saltenv]
-
-
-def _located(scope: Scope, address: str, saltenv: str | None) -> tuple[str, str]:
-    """The environment and path of a salt:// address."""
-    path, _, query = address.removeprefix(_SCHEME).partition("?")
-    return parse_qs(query).get("saltenv", [saltenv or scope.site.saltenv])[0], path
 
 
 @lru_cache(maxsize=16)
@@ -67,11 +59,19 @@ def list_states(scope: Scope, saltenv: str | None = None) -> list[str]:
 @controller_function("cp.get_file_str")
 def get_file_str(scope: Scope, path: str, saltenv: str | None = None) -> Any:
     """The text at a salt:// address, at a URL, or at a path on the host; False if there is no such file."""
-    if not path.startswith(_SCHEME):
+    if not path.startswith(SCHEME):
         return scope.ask_host("cp.get_file_str", [path], {})
-    saltenv, path = _located(scope, path, saltenv)
+    saltenv, path = parse_address(path, saltenv or scope.site.saltenv)
     tree = _tree(scope, saltenv)
     return tree.is_file(path) and tree.text(path)
+
+
+@controller_function("cp.get_url")
+def get_url(scope: Scope, path: str, dest: str | None = "", saltenv: str | None = None, **options: Any) -> Any:
+    """Download an address to `dest` on the host, and give that path. With `dest=None`, give its text instead."""
+    if dest is None and path.startswith(SCHEME):
+        return get_file_str(scope, path, saltenv)
+    return scope.ask_host("cp.get_url", [path, dest, saltenv], options)
 
 
 @controller_function("slsutil.file_exists")
@@ -126,8 +126,10 @@ def renderer(
     in_tree = Renderer(scope, scope.site.states)
     if not path:
         data = in_tree.string(str(string), "<string>", default_renderer, variables, saltenv or scope.site.saltenv)
-    elif path.startswith(_SCHEME):
-        data = in_tree.document(*_located(scope, path, saltenv), "", variables, default_renderer).data
+    elif path.startswith(SCHEME):
+        data = in_tree.document(
+            *parse_address(path, saltenv or scope.site.saltenv), "", variables, default_renderer
+        ).data
     else:
         text = get_file_str(scope, path)
         if not isinstance(text, str):
@@ -144,7 +146,7 @@ def get_default(scope: Scope, key: str, default: Any = "") -> Any:
     for kind in ("yaml", "json"):
         path = f"{formula}/defaults.{kind}"
         if file_exists(scope, path):
-            data = renderer(scope, _SCHEME + path, default_renderer=kind)
+            data = renderer(scope, SCHEME + path, default_renderer=kind)
             break
     return traverse(data, inner, default) if inner else data
 

@@ -129,6 +129,7 @@ def test_functions_that_read_the_tree(tmp_path):
         "cp.list_states()": "['a.b']",
         "cp.get_file_str('salt://a/defaults.yaml')": "k: {n: 1}",
         "cp.get_file_str('salt://a/defaults.yaml?saltenv=other')": "False",
+        "cp.get_url('salt://a/defaults.yaml', dest=none)": "k: {n: 1}",
         "slsutil.findup('a/b', ['x', 'map.jinja'])": "a/map.jinja",
         "slsutil.dir_exists('a/map.jinja')": "False",
         "slsutil.renderer(string='x: {{ n }}', n=2)": "{'x': 2}",
