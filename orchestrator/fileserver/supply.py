@@ -90,10 +90,10 @@ class _Rendering:
 
 
 class Supply:
-    def __init__(self, scope: Scope, low: "LowState", shelf: Shelf | None = None) -> None:
+    def __init__(self, scope: Scope, low: "LowState", shelf: Shelf) -> None:
         self._scope = scope
         self._low = low
-        self._shelf = shelf or Shelf(scope.site, str)
+        self._shelf = shelf
         self._late: dict[tuple[int, str], str | None] = {}  # by state and address: the path inside a folder, if any
         self._late_bytes = 0
 
@@ -113,7 +113,7 @@ class Supply:
 
     def handlers(self) -> dict[str, "Handler"]:
         """Answers to the host's requests."""
-        return {**self._shelf.handlers(), "render": self._render}
+        return {"render": self._render}
 
     def files_of(self, chunk: "Chunk") -> dict[str, Any]:
         """What the host is told of each salt:// address in a state's arguments. Only under `bridged`.

@@ -7,15 +7,23 @@ from thin_runtime.common.errors import HostError
 from thin_runtime.common.text import to_bytes, to_text
 from thin_runtime.host.files.places import locate
 
+SMALL = 4 << 20
 _PREFIX = "orch-scratch-"
 
 
-def _temporary_folder() -> str:
-    """/var/tmp comes first because /tmp is often in memory."""
-    for folder in (os.environ.get("TMPDIR", ""), "/var/tmp", "/tmp", "/dev/shm", "/run"):
-        if folder.startswith("/") and os.access(folder, os.W_OK | os.X_OK):
-            return folder
-    raise HostError("the host has no writable temporary folder; name one in TMPDIR")
+def temporary_folder(small: bool = False, executable: bool = False) -> str:
+    """What is small may be a secret, and goes to memory. What is not goes to /var/tmp, as /tmp is often memory too."""
+    on_disk, in_memory = ["/var/tmp", "/tmp"], ["/run", "/dev/shm"]
+    named = os.environ.get("TMPDIR", "")
+    folders = [named] * named.startswith("/") + (in_memory + on_disk if small else on_disk + in_memory)
+    usable = [folder for folder in folders if os.access(folder, os.W_OK | os.X_OK)]
+    if not usable:
+        raise HostError("the host has no writable temporary folder; name one in TMPDIR")
+    return min(usable, key=lambda folder: _drawbacks(os.statvfs(folder), executable))
+
+
+def _drawbacks(room: os.statvfs_result, executable: bool) -> "tuple[bool, bool]":
+    return executable and bool(room.f_flag & os.ST_NOEXEC), room.f_bavail * room.f_frsize < SMALL
 
 
 def _fresh_name(folder: str) -> str:
@@ -23,7 +31,7 @@ def _fresh_name(folder: str) -> str:
 
 
 def nameless_file() -> int:
-    path = to_bytes(_fresh_name(_temporary_folder()))
+    path = to_bytes(_fresh_name(temporary_folder()))
     file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
     os.unlink(path)
     return file
@@ -37,7 +45,7 @@ class ScratchFolder:
 
     def __init__(self, shared: bool = False, inside: "str | None" = None) -> None:
         self._shared = shared
-        self._parent = inside or _temporary_folder()
+        self._parent = inside or temporary_folder()
 
     def __enter__(self) -> str:
         self._sweep()

@@ -27,12 +27,12 @@ class Accumulators(dict):  # type: ignore[type-arg]
 
 
 class Sources:
-    """`arguments` are the state's own with their slots filled, for its templates."""
+    """`arguments` are for a state that another state may call, whose own are then not the declared ones."""
 
     def __init__(self, host: "Reader", arguments: "Mapping[str, Any] | None" = None) -> None:
         self._host = host
         self._known: "Mapping[str, Any]" = host.chunk.files if host.chunk else {}
-        self._arguments = arguments or {}
+        self._arguments = host.arguments if arguments is None else arguments
         self.signed_part: "Callable[[Content], Content] | None" = None  # set if a file of hashes must be signed
         if self._arguments.get("template") and "templates" not in self._known:
             raise HostError("only a state that an SLS file declares with `template` can have a template")

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
     from thin_runtime.host.access import Reader
     from thin_runtime.host.files import FileReader
-    from thin_runtime.host.files.scratch import ScratchFolder
 
 
 class NotFound(HostError):
@@ -99,12 +98,13 @@ class Content:
 
 class OnDisk:
     def __init__(self, content: Content, name: str, mode: int, uid: "int | None", gid: "int | None") -> None:
-        from thin_runtime.host.files.scratch import ScratchFolder
+        from thin_runtime.host.files.scratch import SMALL, ScratchFolder, temporary_folder
 
+        small = content.known_size is not None and content.known_size <= SMALL
         self._content = content
         self._name = os.path.basename(name)
         self._access = (mode, uid, gid)
-        self._folder: "ScratchFolder" = ScratchFolder(shared=uid is not None and not mode & 0o077)
+        self._folder = ScratchFolder(uid is not None and not mode & 0o077, temporary_folder(small, bool(mode & 0o111)))
 
     def __enter__(self) -> str:
         from thin_runtime.host.files import FileWriter

@@ -5,6 +5,7 @@ from thin_runtime.common.contents import CONTENT_ARGUMENTS
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.plans import Unchanged, combine
 from thin_runtime.common.registry import state
+from thin_runtime.common.text import to_text
 from thin_runtime.host.sources import Accumulators, Sources
 from thin_runtime.providers.owners import Access
 from thin_runtime.providers.paths import absolute
@@ -22,11 +23,7 @@ if TYPE_CHECKING:
 FOR_WINDOWS = ("win_owner", "win_perms", "win_deny_perms", "win_inheritance", "win_perms_reset")
 
 
-@state(
-    "file.managed",
-    lacks=("ignore_ordering", "ignore_whitespace", "ignore_comment_characters"),
-    ignores=("keep_source", *FOR_WINDOWS),
-)
+@state("file.managed", ignores=("keep_source", *FOR_WINDOWS))
 def managed(
     host: "Reader",
     name: str,
@@ -72,6 +69,9 @@ def managed(
     show_changes: bool = True,
     show_diff: bool = True,
     new_file_diff: bool = False,
+    ignore_ordering: bool = False,
+    ignore_whitespace: bool = False,
+    ignore_comment_characters: "str | list[str] | None" = None,
     **variables: "Any",
 ) -> "Plan":
     """Make sure that the file `name` has this content, owner and mode.
@@ -90,6 +90,9 @@ def managed(
     `check_cmd` is run with the path of a copy of new content (in `tmp_dir`, ending in `tmp_ext`), and the file is
     left alone unless it succeeds. `backup: minion` keeps the old content in the host's state folder. `attrs` are
     chattr's letters, and `selinux` takes `seuser`, `serole`, `setype` and `serange`.
+
+    With `ignore_ordering`, `ignore_whitespace` or `ignore_comment_characters`, new content that differs only in the
+    order of its lines, the space around them, or comments is written, but sets off no `watch` or `onchanges`.
     """
     arguments = {**locals(), **variables}
     del arguments["host"], arguments["variables"]
@@ -116,9 +119,29 @@ def managed(
             _signers(host, arguments).verify(content, signature)
         file.access = access.with_mode(content.mode) if keep_mode else access
     steps = file.steps(content)
+    if steps[-1] and content and (ignore_ordering or ignore_whitespace or ignore_comment_characters):
+        steps[-1].triggers = _differs_in_substance(host, file, content, arguments)
     if attrs is not None or selinux:
         steps = _with_marks(host, path, attrs, selinux, file.status is not None, steps)
     return combine(steps, f"{path} is as wanted")
+
+
+def _differs_in_substance(host: "Reader", file: WholeFile, content: "Content", arguments: "Mapping[str, Any]") -> bool:
+    from thin_runtime.providers.diffs import LARGEST
+
+    def substance(data: bytes) -> "list[str]":
+        lines = to_text(data).splitlines()
+        for mark in as_list(arguments["ignore_comment_characters"]):
+            cut = (line.partition(str(mark)) for line in lines)
+            lines = [text.rstrip() if comment else text for text, comment, _ in cut if text.strip() or not comment]
+        if arguments["ignore_whitespace"]:
+            lines = [line.strip() for line in lines if line.strip()]
+        return sorted(lines) if arguments["ignore_ordering"] else lines
+
+    if file.status is None or file.status.st_size > LARGEST or file.access.differences(file.status):
+        return True
+    new = content.read_if_small(LARGEST)
+    return new is None or substance(new) != substance(host.files.read(absolute(arguments["name"])))
 
 
 def _signers(host: "Reader", arguments: "Mapping[str, Any]") -> "Signers":

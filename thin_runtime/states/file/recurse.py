@@ -64,7 +64,7 @@ def recurse(
     if "mode" in variables:
         raise HostError("file.recurse takes `file_mode` and `dir_mode`, not `mode`")
     root, user, keep_mode = paths.absolute(name), owner if user is None else user, str(file_mode).lower() == "keep"
-    sources = Sources(host, {"template": template, "context": context, "defaults": defaults, **variables})
+    sources = Sources(host, {**host.arguments, "template": template})
     layout = _Layout(root, sources, [str(each) for each in as_list(source)], merge)
     for_folders = Access(host, user, group, dir_mode)
     for_files = for_folders.with_mode(None if keep_mode else mode_of(file_mode))
