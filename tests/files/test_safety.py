@@ -8,14 +8,16 @@ from tests.support import lab
 from thin_runtime.host.files import FileWriter
 
 # Owner rw, user 1001 r, group none, mask r, others none.
-ACL = "02000000" "01000600ffffffff" "02000400e9030000" "04000000ffffffff" "10000400ffffffff" "20000000ffffffff"
+ACL = "0200000001000600ffffffff02000400e903000004000000ffffffff10000400ffffffff20000000ffffffff"
 
 
 def test_links_that_a_user_planted_redirect_nothing(project, host):
     host.sh("""
-        mkdir -p /etc/victim/sub; echo precious | tee /etc/victim/file > /etc/victim/sub/file; chmod 600 /etc/victim/file
+        mkdir -p /etc/victim/sub; echo precious | tee /etc/victim/file > /etc/victim/sub/file
+        chmod 600 /etc/victim/file
         runuser -u ops -- sh -c 'cd; mkdir own tree; ln -s own mine; ln -s /etc/victim/file file; ln -s /etc/victim dir
-            ln -s /etc/victim/new dangling; ln -s file twice; ln -s /etc/victim tree/dir; ln -s /etc/victim/file tree/file'
+            ln -s /etc/victim/new dangling; ln -s file twice
+            ln -s /etc/victim tree/dir; ln -s /etc/victim/file tree/file'
     """)
     project.write({"states/site/file": "x"})
     snapshot = "cd /etc/victim; find . -printf '%p %m %u %T@ %n\n' | sort; grep -r '' ."
@@ -79,7 +81,21 @@ os.setxattr("marked", "user.note", b"kept"); os.setxattr(".", "system.posix_acl_
         cd /srv; stat -c '%a %U:%G' marked /opt/a; cat marked /opt/a /opt/b small/* /proc/sys/net/ipv4/ip_default_ttl
         python3 -c 'import os; print(*(os.getxattr("marked", n).hex() for n in sorted(os.listxattr("marked"))))'
         find . -name '.*orch*'
-    """).split() == ["640", "ops:deploy", "600", "root:root", "new", "longer", "x", "old", "old", "new", "63", ACL, "6b657074"]
+    """).split() == [
+        "640",
+        "ops:deploy",
+        "600",
+        "root:root",
+        "new",
+        "longer",
+        "x",
+        "old",
+        "old",
+        "new",
+        "63",
+        ACL,
+        "6b657074",
+    ]
 
 
 def test_accounts_that_are_yet_to_be_made_and_the_oldest_python(project, host):
@@ -89,7 +105,8 @@ def test_accounts_that_are_yet_to_be_made_and_the_oldest_python(project, host):
     project.converge(
         """
         app: {user.present: []}
-        /srv/ä/b: {file.managed: [source: /srv/é, source_hash: /opt/sums, user: app, group: app, mode: 640, makedirs: true]}
+        /srv/ä/b:
+          file.managed: [source: /srv/é, source_hash: /opt/sums, user: app, group: app, mode: 640, makedirs: true]
         /srv/ä: {file.directory: [user: app, recurse: [user]]}
         /srv/ö: {file.recurse: [source: 'salt://site', user: app, template: jinja, clean: true]}
         /srv/ü: {file.symlink: [target: ö, user: app]}

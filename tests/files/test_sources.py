@@ -23,7 +23,8 @@ def test_downloads_are_verified_and_made_once(project, scratch, here):
         web.pages["/SUMS"] = f"{'0' * 64}  other\n{SHA256} *./release/tool\n".encode()
         sls = here(f"""
             a: {{file.managed: [name: @/a, source: '{web.url}/a', source_hash: {SHA256.upper()}]}}
-            b: {{file.managed: [name: @/b, source: '{web.url}/b', source_hash: '{web.url}/SUMS', source_hash_name: tool]}}
+            b:
+              file.managed: [name: @/b, source: '{web.url}/b', source_hash: '{web.url}/SUMS', source_hash_name: tool]
             c: {{file.managed: [name: @/c, source: '{web.url}/c', source_hash: md5={MD5}, check_cmd: grep payload]}}
             d: {{file.managed: [name: @/d, source: ['{web.url}/none': {SHA256}, '{web.url}/mirror': {MD5}]]}}
             e: {{file.managed: [name: @/e, source: '{web.url}/e', use_etag: true]}}
@@ -135,6 +136,8 @@ def test_signatures(project, host):
         "/opt/forged, source_hash: /opt/padded, source_hash_sig: true": "failed",
         "/opt/tool, source_hash: /opt/SUMS, source_hash_sig: true": "failed",
     }
-    sls = "".join(f"/srv/{n}: {{file.managed: [gnupghome: /opt/keys, source: {case}]}}\n" for n, case in enumerate(cases))
+    sls = "".join(
+        f"/srv/{n}: {{file.managed: [gnupghome: /opt/keys, source: {case}]}}\n" for n, case in enumerate(cases)
+    )
     assert list(project.apply(sls).outcomes.values()) == list(cases.values())
     assert host.sh("ls /srv").split() == ["0", "1"]

@@ -44,7 +44,13 @@ def test_a_dry_run_sees_what_earlier_states_would_leave(project, scratch, here):
     dry = project.apply(sls, "--test")
     assert listing(scratch) == before
     real = project.apply()
-    assert [id_ for id_, word in real.outcomes.items() if word != "changed"] == "same followed left there hard-again".split()
+    assert [id_ for id_, word in real.outcomes.items() if word != "changed"] == [
+        "same",
+        "followed",
+        "left",
+        "there",
+        "hard-again",
+    ]
     for id_, state in real.states.items():
         assert {key: value for key, value in dry.states[id_]["changes"].items() if key != "newfile"} == state["changes"]
     assert dry.states["second"]["changes"] == {"diff": "--- \n+++ \n@@ -1,2 +1,2 @@\n one\n-two\n+three\n"}
@@ -80,7 +86,8 @@ def test_contents_and_templates(project, scratch, here):
             - context: {port: 2}
         late: {file.managed: [name: @/late, source: 'salt://late', template: jinja, other: @/keys]}
         slot:
-          file.managed: [name: @/slot, source: 'salt://slot', template: jinja, context: {base: '__slot__:salt:file.basename(/a/b)'}]
+          file.managed:
+            [name: @/slot, source: 'salt://slot', template: jinja, context: {base: '__slot__:salt:file.basename(/b)'}]
         host: {file.managed: [name: @/from-host, source: 'file://@/on-host', template: jinja, port: 7]}
         peers: {file.accumulated: [filename: @/peers, text: [a, b, a], require_in: [file: gathered]]}
         gathered: {file.managed: [name: @/peers, source: 'salt://peers', template: jinja]}
@@ -100,7 +107,9 @@ def test_contents_and_templates(project, scratch, here):
 
 
 def test_bad_input_fails_its_own_state_with_the_cause(project, scratch, here):
-    project.write({"outside": "secret", "states/inner": "x", "scratch/peek": "{% include 'inner' %}", "scratch/d/f": ""})
+    project.write(
+        {"outside": "secret", "states/inner": "x", "scratch/peek": "{% include 'inner' %}", "scratch/d/f": ""}
+    )
     os.mkfifo(scratch / "pipe")
     (scratch / "masked").symlink_to("/dev/null")
     (scratch / "loop").symlink_to("loop")
@@ -141,7 +150,7 @@ def test_recurse(project, scratch, here):
     project.write({f"scratch/c/{name}": "old\n" for name in ("a/inner", "sub", "stale/f", "stale/kept.bak", "own")})
     (project.folder / "states/site/empty").mkdir()
     (project.folder / "states/site/link").symlink_to("a")
-    (project.folder / "states/site/a").chmod(0o750)
+    (project.folder / "states/site/a").chmod(0o755)
     sls = here("""
         own: {file.managed: [name: @/c/own]}
         c:
@@ -156,16 +165,24 @@ def test_recurse(project, scratch, here):
             - keep_symlinks: true
             - file_mode: keep
             - require: [file: own]
-        plain: {file.recurse: [name: @/deep/plain, source: 'salt://site/', maxdepth: 0, dir_mode: 700, include_pat: [a, link]]}
+        plain:
+          file.recurse: [name: @/deep/plain, source: 'salt://site/', maxdepth: 0, dir_mode: 700, include_pat: [a, link]]
     """)
     removed = project.converge(sls).states["c"]["changes"]["removed"]
     assert removed == [f"{scratch}/c/stale/f"]
     assert listing(scratch / "c") == {
-        **{"a": "a\n", "c": "c\n", "empty/": None, "link": "-> a", "own": "old\n"},
-        **{"stale/": None, "stale/kept.bak": "old\n", "sub/": None, "sub/b": f"{scratch}/c/sub/b\n"},
+        "a": "a\n",
+        "c": "c\n",
+        "empty/": None,
+        "link": "-> a",
+        "own": "old\n",
+        "stale/": None,
+        "stale/kept.bak": "old\n",
+        "sub/": None,
+        "sub/b": f"{scratch}/c/sub/b\n",
     }
     assert listing(scratch / "deep") == {"plain/": None, "plain/a": "a\n", "plain/link": "a\n"}
-    assert (mode(scratch / "c/a"), mode(scratch / "deep")) == ("750", "700")
+    assert (mode(scratch / "c/a"), mode(scratch / "deep")) == ("755", "700")
     (scratch / "c/a").write_text("b\n")
     assert project.apply().states["c"]["changes"] == {f"{scratch}/c/a": {"diff": "--- \n+++ \n@@ -1 +1 @@\n-b\n+a\n"}}
 
@@ -183,7 +200,13 @@ def test_diffs_of_what_may_be_secret_are_not_shown(project, scratch, here):
     filler = "".join(f"{n}\n" for n in range(20))
     project.write({f"scratch/{name}": f"was-before\n{filler}hunter2hunter2\n" for name in names})
     project.write({"pillar/top.sls": "base: {'*': [p]}", "pillar/p.sls": "{password: hunter2hunter2, plain: text}"})
-    project.write({"states/far": f"now\n{filler}{{{{ pillar.password }}}}\n", "states/bin": b"\0", "states/large": "x\n" * 600_000})
+    project.write(
+        {
+            "states/far": f"now\n{filler}{{{{ pillar.password }}}}\n",
+            "states/bin": b"\0",
+            "states/large": "x\n" * 600_000,
+        }
+    )
     (scratch / "closed").chmod(0o640)
     sls = here("""
         open: {file.managed: [name: @/open, contents: now]}
@@ -191,7 +214,7 @@ def test_diffs_of_what_may_be_secret_are_not_shown(project, scratch, here):
         closing: {file.managed: [name: @/closing, contents: now, mode: 600]}
         pillar: {file.managed: [name: @/pillar, contents_pillar: plain]}
         far: {file.managed: [name: @/far, source: 'salt://far', template: jinja]}
-        inline: {file.managed: [name: @/inline, contents: [now, {% for n in range(20) %}{{ n }}, {% endfor %}{{ pillar.password }}]]}
+        inline: {file.managed: [name: @/inline, contents: {{ (['now'] + range(20) | list + [pillar.password]) }}]}
         quiet: {file.managed: [name: @/quiet, contents: now, show_changes: false]}
         binary: {file.managed: [name: @/binary, source: 'salt://bin']}
         large: {file.managed: [name: @/large, source: 'salt://large']}
@@ -233,11 +256,13 @@ def test_functions(project, scratch, here):
     sls = here("""
         {% set calls = [
           ['file.mkdir', '@/x/y'], ['file.touch', '@/x/y/f'], ['file.set_mode', '@/x/y/f', '600'],
-          ['cp.get_file', 'salt://dir/a', '@/x/'], ['cp.get_dir', 'salt://dir', '@/x'], ['cp.get_url', 'salt://dir/a', '@/u'],
-          ['cp.get_file', 'salt://none', '@/x/'], ['file.copy', '@/x/dir', '@/x/y', true], ['file.symlink', 'a', '@/x/l'],
+          ['cp.get_file', 'salt://dir/a', '@/x/'], ['cp.get_dir', 'salt://dir', '@/x'],
+          ['cp.get_url', 'salt://dir/a', '@/u'], ['cp.get_file', 'salt://none', '@/x/'],
+          ['file.copy', '@/x/dir', '@/x/y', true], ['file.symlink', 'a', '@/x/l'],
           ['file.move', '@/u', '@/x/y'], ['file.remove', '@/x/dir'], ['file.remove', '@/x/dir'],
-          ['file.get_mode', '@/x/y/f'], ['file.readlink', '@/x/l'], ['file.readdir', '@/x'], ['file.diskusage', '@/x/y'],
-          ['file.check_hash', '@/x/a', 'md5=60b725f10c9c85c70d97880dfe8191b3'], ['file.get_diff', '@/x/a', 'salt://dir/a'],
+          ['file.get_mode', '@/x/y/f'], ['file.readlink', '@/x/l'], ['file.readdir', '@/x'],
+          ['file.diskusage', '@/x/y'], ['file.check_hash', '@/x/a', 'md5=60b725f10c9c85c70d97880dfe8191b3'],
+          ['file.get_diff', '@/x/a', 'salt://dir/a'],
         ] %}
         {% set results = [] %}
         {% for call in calls %}{% do results.append(salt[call[0]](*call[1:])) %}{% endfor %}

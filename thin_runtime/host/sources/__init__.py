@@ -160,6 +160,7 @@ class Sources:
         status = files.status(path, follow=True)
         if status is None or files.kind(path, follow=True) == "directory":
             raise NotFound(f"there is no file {path} on the host", path)
+        files.vet(path)
         content = Content(status.st_size or None, None, lambda: files.pieces(path, guarded=True))
         content.address, content.path, content.mode = path, path, status.st_mode & 0o7777
         content.secret = not status.st_mode & 0o004 or files.will_hold_secret(path)
