@@ -113,41 +113,32 @@ def _report_no_hosts(arguments: Namespace, verb: str, dry: bool) -> None:
 @contextmanager
 def reports(arguments: Namespace) -> Iterator[Sink]:
     """One sink that feeds the history and every report that the options ask for. It takes one run after another."""
+    from orchestrator.report.outlet import Outlet
     from orchestrator.report.reporter import Choices, Reporter
 
-    recorder: Recorder | None = None
+    recorders: list[Recorder] = []
+
+    def settle() -> None:
+        """After the report, which a busy history must not delay; before the hook, which may read the history."""
+        while recorders:
+            notes = recorders.pop().close()
+            if arguments.out == "text":
+                Outlet(sys.stdout).write_all(f"note: {note}\n" for note in notes)
 
     def emit(event: Event) -> None:
-        nonlocal recorder
-        if isinstance(event, RunStarted):
-            _close(recorder, arguments)
-            recorder = _recorder(arguments, event)
-        if recorder:
+        if isinstance(event, RunStarted) and event.command != "show" and not getattr(arguments, "no_history", True):
+            from orchestrator.history.recorder import Recorder
+
+            recorders.append(Recorder(event, _filing(arguments, event.command)))
+        for recorder in recorders:
             reporter.guarded(recorder, event)
         reporter(event)
 
-    with Reporter(Choices.among(vars(arguments))) as reporter:
+    with Reporter(Choices.among(vars(arguments)), settle=settle) as reporter:
         try:
             yield emit
         finally:
-            _close(recorder, arguments)
-
-
-def _recorder(arguments: Namespace, run: RunStarted) -> "Recorder | None":
-    if run.command == "show" or getattr(arguments, "no_history", True):
-        return None
-    from orchestrator.history.recorder import Recorder
-
-    return Recorder(run, _filing(arguments, run.command))
-
-
-def _close(recorder: "Recorder | None", arguments: Namespace) -> None:
-    from orchestrator.report.outlet import Outlet
-
-    if recorder:
-        recorder.close()
-        if arguments.out == "text":
-            Outlet(sys.stdout).write_all(f"note: {note}\n" for note in recorder.notes)
+            settle()
 
 
 def _filing(arguments: Namespace, command: str) -> "Filing":

@@ -24,10 +24,10 @@ _PATIENCE_SECONDS = 5  # for another program's lock, once the run is over
 
 
 class Recorder:
-    """A sink for one run. After `close`, `notes` points out the states that change in every run."""
+    """A sink for one run."""
 
     def __init__(self, run: RunStarted, filing: Filing) -> None:
-        self.notes: list[str] = []
+        self._notes: list[str] = []
         self._run = run
         self._filing = filing
         self._statuses_only = filing.unmasked and not filing.keep_output
@@ -54,12 +54,14 @@ class Recorder:
                 self._batch.end = event
             self._over.set()
 
-    def close(self) -> None:
+    def close(self) -> list[str]:
+        """Waits until all is stored. Gives a note for each state that changes in every run."""
         self._over.set()
         self._thread.join(60)
         trouble = "the disk does not answer" if self._thread.is_alive() else self._trouble
         if trouble:
             warn(f"this run is not stored in full in {self._filing.path}: {trouble} (--no-history stops this warning)")
+        return self._notes
 
     def _row(self, outcome: HostOutcome) -> HostRow:
         if self._statuses_only:
@@ -90,6 +92,6 @@ class Recorder:
                 while not self._over.wait(_PAUSE_SECONDS):
                     writer.write(self._take())
                 writer.write(self._take())
-                self.notes = writer.notes()
+                self._notes = writer.notes()
         except Exception as error:
             self._trouble = (error.strerror if isinstance(error, OSError) else None) or str(error) or repr(error)

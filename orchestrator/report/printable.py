@@ -6,6 +6,7 @@ from thin_runtime.common.text import to_text
 
 # Controls but tab and newline, separators and overrides that rearrange a line, and bytes that were not UTF-8.
 _UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+_LARGEST_BINARY = 1 << 20
 _SAFE_ASCII = bytes([9, 10, *range(32, 127)])
 _ESCAPES = {
     **{code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(0x7F, 0xA0))},
@@ -36,6 +37,8 @@ def headline(text: str, width: int = 200) -> str:
 
 def program_output(data: bytes | str) -> str:
     """Colours and the line ends of a terminal are dropped, since spelling them out would only be noise."""
+    if isinstance(data, bytes) and len(data) > _LARGEST_BINARY and b"\0" in data[:8192]:
+        return f"({len(data):,} bytes that are not text; --outdir keeps them)"
     text = data if isinstance(data, str) else to_text(data)
     if "\x1b" in text:
         text = re.sub("\x1b\\[[0-9;]{0,40}[mK]", "", text)

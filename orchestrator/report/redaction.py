@@ -60,7 +60,7 @@ class Secrets:
         """The text of a TreeError, which may quote source lines whose values are not known."""
         from orchestrator.report.secrecy.excerpts import ROW, guessed_secrets
 
-        guesses = set() if self._show else guessed_secrets(error)
+        guesses = () if self._show else guessed_secrets(error)
         self.add([guess for guess in guesses if len(guess) >= SHORTEST])
         error = self.text(error)
         short = "|".join(re.escape(guess) for guess in guesses if len(guess) < SHORTEST)

@@ -43,9 +43,15 @@ class Choices:
 
 
 class Reporter:
-    """A sink for one run after another. `extra` holds further fields for the JSON report."""
+    """A sink for one run after another.
 
-    def __init__(self, choices: Choices, extra: Mapping[str, Any] | None = None) -> None:
+    `extra` holds further fields for the JSON report. `settle` is called after the reports and before the hook.
+    """
+
+    def __init__(
+        self, choices: Choices, extra: Mapping[str, Any] | None = None, settle: Callable[[], None] = lambda: None
+    ) -> None:
+        self._settle = settle
         self._choices = choices
         self._extra = extra
         self._stdout, self._stderr = Outlet(sys.stdout), Outlet(sys.stderr)
@@ -113,6 +119,7 @@ class Reporter:
             self._sinks.append(files)
             self._endings.append(files.finish)
         self._begin_files(run)
+        self._endings.append(lambda end: self._settle())
         if choices.on_failure:
             from orchestrator.report.hook import FailureHook
 

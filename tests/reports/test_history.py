@@ -1,5 +1,6 @@
 """Past runs."""
 
+import shlex
 import sqlite3
 import time
 from contextlib import closing
@@ -11,7 +12,7 @@ from orchestrator.history.filing import Filing
 from orchestrator.history.reader import opened
 from orchestrator.history.retry import failed_last_time
 from orchestrator.report.shapes import host_json
-from tests.support.command import Project
+from tests.support.command import ORCH, Project
 from tests.support.runs import applied, events_of, hostile_outcomes, state
 
 
@@ -25,8 +26,7 @@ def record(path, outcomes, run="id", age_days=0, **filing):
     sink = recorder.Recorder(start, Filing(str(path), **filing))
     for event in rest:
         sink(event)
-    sink.close()
-    return sink.notes
+    return sink.close()
 
 
 def stored(path):
@@ -61,6 +61,11 @@ def test_a_replay_leaves_the_configured_report_files_alone(project):
     project.on_hosts("run", "true")
     (project.folder / "orch.prom").unlink()
     assert project.orch("runs", "show").code == 0 and not (project.folder / "orch.prom").exists()
+
+
+def test_the_hook_finds_its_run_in_the_history(project):
+    failed = project.on_hosts("run", "--on-failure", f'{shlex.join(ORCH)} runs show "$ORCH_RUN" --cron', "exit 7")
+    assert "failed  local: exit code 7" in failed.stderr
 
 
 def test_what_is_no_run_is_refused_in_words(project):

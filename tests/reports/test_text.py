@@ -58,6 +58,11 @@ def test_output_that_only_looks_equal_is_not_grouped(report):
     assert report([ran("a", b"x\n"), ran("b", b"x\r\n")], "run").out == "a: x\nb: x\n"
 
 
+def test_large_binary_output_is_counted_not_spelled_out(report):
+    printed = report([ran("a", b"a\0"), ran("b", bytes(2_000_000))], "run").out
+    assert printed == "a: a\\x00\nb: (2,000,000 bytes that are not text; --outdir keeps them)\n"
+
+
 def test_an_apply_shows_changes_and_leads_its_summary_with_trouble(report):
     outcomes = [
         *(applied(f"web{n}", state("quiet"), state("conf", changes=EDIT, duration_ms=n)) for n in (1, 2, 3)),

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from orchestrator.report.secrecy.naming import judge, url_passwords
 
@@ -20,11 +21,12 @@ _MOST_FILES = 50
 _LARGEST_FILE = 32 << 20
 
 
-def guessed_secrets(error: str) -> set[str]:
+@lru_cache(maxsize=16)  # every host has the same error
+def guessed_secrets(error: str) -> frozenset[str]:
     """The file is read too: the key that makes a line secret may stand far above the excerpt."""
     rows = [match[2] for match in ROW.finditer(error)]
     if not rows:
-        return set()
+        return frozenset()
     guesses = set(_guess(rows))
     shown = {row.strip()[:100] for row in rows}
     for path in list(dict.fromkeys(_PLACE.findall(error)))[:_MOST_FILES]:
@@ -32,7 +34,7 @@ def guessed_secrets(error: str) -> set[str]:
             if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE:
                 with open(path, encoding="utf-8", errors="surrogateescape") as file:
                     guesses.update(_guess(file, shown))
-    return guesses - {""}
+    return frozenset(guesses - {""})
 
 
 def _guess(lines: Iterable[str], only: set[str] | None = None) -> Iterator[str]:

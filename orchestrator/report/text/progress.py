@@ -93,7 +93,12 @@ class Progress:
                     file=sys.stderr, no_color=not self._colour, markup=False, emoji=False, highlight=False
                 )
                 self._live = Live(
-                    self._picture(), console=console, auto_refresh=False, transient=True, redirect_stdout=False
+                    self._picture(),
+                    console=console,
+                    auto_refresh=False,
+                    transient=True,
+                    redirect_stdout=False,
+                    redirect_stderr=False,
                 )
                 self._live.start(refresh=True)
                 console.show_cursor()  # or a kill or Ctrl-Z would leave the shell without one
