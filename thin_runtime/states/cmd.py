@@ -18,6 +18,10 @@ _IGNORED = ("password", "use_vt", "ignore_retcode", "log_callback", "python_shel
 _MAY_DO_ANYTHING = {("anything", ""): True}
 
 
+class _NoScript(HostError):
+    """Salt reports this in the shape of a command that failed."""
+
+
 @state("cmd.run", lacks=("root", "template"), ignores=_IGNORED)
 @watcher("cmd.run", "cmd.wait", "cmd.watch")
 def run(
@@ -110,7 +114,10 @@ def script(
         from thin_runtime.host.sources import Sources
 
         first, _, rest = str(line).strip().partition(" ")
-        content = Sources(runner, arguments).open(source or first, source_hash, skip_verify=not source_hash)
+        try:
+            content = Sources(runner, arguments).open(source or first, source_hash, skip_verify=not source_hash)
+        except HostError as error:
+            raise _NoScript(str(error)) from None
         return run_script(runner, content, args or rest, options)
 
     return _plan(host, name, options, start)
@@ -140,7 +147,14 @@ def _plan(host: "Reader", name: str, options: "Options", start: "Callable[[Reade
         if not outcome.changes:
             return Unchanged(outcome.comment)
         predicted = outcome.changes
-    return Change("run the command", predicted, lambda writer: _outcome(start(writer, name), options), _MAY_DO_ANYTHING)
+
+    def apply(writer: "Reader") -> "Outcome":
+        try:
+            return _outcome(start(writer, name), options)
+        except _NoScript as error:
+            return Failed(str(error), {"pid": 0, "retcode": 1, "stdout": "", "stderr": "", "cache_error": True})
+
+    return Change("run the command", predicted, apply, _MAY_DO_ANYTHING)
 
 
 def _outcome(ran: "Ran", options: "Options") -> "Outcome":

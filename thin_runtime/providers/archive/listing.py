@@ -25,7 +25,7 @@ def selected(archive: "Archive", selection: "Selection") -> "Iterator[tuple[str,
 
 
 class Listing:
-    """`kinds` has `directory`, `file` or `link` for each path. `dotted` says that the members' names start with `./`."""
+    """`kinds` has `directory`, `file` or `link` for each path. `dotted` says that all names start with `./`."""
 
     def __init__(self, kinds: "dict[str, str]", dotted: bool) -> None:
         self.kinds = kinds

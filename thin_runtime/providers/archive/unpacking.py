@@ -71,7 +71,7 @@ class Unpacking:
         if folder not in self._there:
             if self._files.kind(folder) is None:
                 self._make_folder(folder.rpartition("/")[0])
-                mode = member and self._mode(member) | 0o700
+                mode = self._mode(member) | 0o700 if member else None
                 self._files.make_directory(folder, mode, False, *(self._owner(member) if member else self._given))
                 self._made[folder] = member
             self._there.add(folder)

@@ -153,9 +153,7 @@ class Update:
         changes: "dict[str, Any]" = {key: tags for key, tags in (("new_tags", new), ("deleted_tags", gone)) if tags}
         tracking = self._ours.get(f"refs/remotes/{wishes.remote}/{wanted.name}")
         stale = tracking != wanted.id if wanted.kind == "branch" else not wanted.is_at(self._ours.get("HEAD"))
-        if not wishes.update_head and not moving and stale and self._repository.commit(wanted.id) is None:
-            changes["fetched"] = wanted.id
-        if not changes and not (moving and stale):
+        if not changes and not (stale and (moving or self._repository.commit(wanted.id) is None)):
             return None
 
         def fetch(repository: "Repository") -> None:

@@ -105,11 +105,11 @@ class Document:
         access: "Access | None" = None,
         follow: bool = True,
     ) -> "Unchanged | Change":
-        """Give the file this text. `backup` is the suffix of a copy of the old one. Without `follow` a link gives way."""
+        """Give the file this text. `backup` is a suffix for the old one. Without `follow` a link is replaced."""
         steps = []
         if not self.exists or text != self.text:
             changes = changes or ({} if show_changes else {"diff": "<show_changes=False>"})
-            steps = [self._before_step(backup, makedirs, follow), self._write_step(text, changes, access, follow)]
+            steps = [*self._steps_before(backup, makedirs, follow), self._write_step(text, changes, access, follow)]
         status = access and self.host.files.status(self.path, follow=True)
         if access and status:
             from thin_runtime.providers.paths import set_access
@@ -125,22 +125,21 @@ class Document:
         host, path, stored = self.host, self.path, text
         if self._encoding:
             stored = to_text(self._mark + text.encode(self._encoding))
-        changes = changes or {"diff": diff_of(host, path, self.text, text, access and access.mode)}
+        changes = changes or {"diff": diff_of(host, path, self.text, text, access.mode if access else None)}
         if follow or host.files.kind(path) != "link":
             return rewrite(host, path, stored, changes, *((access.mode, access.uid, access.gid) if access else ()))
         return self._twin_step(path, stored, changes, f"write {path}", f"wrote {path}")
 
-    def _before_step(self, suffix: "str | bool | None", makedirs: bool, follow: bool) -> "Change | None":
+    def _steps_before(self, backup: "str | bool | None", makedirs: bool, follow: bool) -> "list[Change | None]":
         from thin_runtime.providers.paths import make_parents
 
         if not self.exists:
-            return make_parents(self.host, self.path, makedirs)
-        if not suffix:
-            return None
-        copy = (self.host.files.real_path(self.path) if follow else self.path) + (
-            ".bak" if suffix is True else str(suffix)
-        )
-        return self._twin_step(copy, self._stored or "", {}, f"keep a copy as {copy}", "")
+            return [make_parents(self.host, self.path, makedirs)]
+        if not backup:
+            return []
+        suffix = ".bak" if backup is True else str(backup)
+        copy = (self.host.files.real_path(self.path) if follow else self.path) + suffix
+        return [self._twin_step(copy, self._stored or "", {}, f"keep a copy as {copy}", "")]
 
     def _twin_step(self, path: str, text: str, changes: "dict[str, Any]", action: str, done: str) -> "Change":
         """Put a file with this one's owner and mode in place of whatever is at `path`."""
@@ -150,7 +149,8 @@ class Document:
         files.vet(self.path)
         status = files.status(self.path, follow=True)
         assert status is not None
-        bits = (status.st_mode & 0o777, *((status.st_uid, status.st_gid) if os.geteuid() == 0 else (None, None)))
+        uid, gid = (status.st_uid, status.st_gid) if os.geteuid() == 0 else (None, None)
+        bits = (status.st_mode & 0o777, uid, gid)
 
         def write(writer: "FileWriter") -> None:
             writer.write(path, data, *bits, follow=False)

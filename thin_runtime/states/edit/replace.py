@@ -4,7 +4,7 @@ import re
 
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError
-from thin_runtime.common.plans import Unchanged
+from thin_runtime.common.plans import Change, Unchanged, combine
 from thin_runtime.common.registry import state
 from thin_runtime.common.text import to_bytes, to_text
 from thin_runtime.states.edit.document import Document, bare, compiled, lines_of, terminated
@@ -69,7 +69,19 @@ def replace(
         extra = str(repl if not_found_content is None else not_found_content)
         if not re.search(f"^{re.escape(bare(extra))}\r?$", text, re.MULTILINE | flags_of(flags) & re.IGNORECASE):
             text = f"{extra}\n{text}" if prepend_if_not_found else f"{terminated(text)}{extra}\n"
-    return document.plan(text, show_changes, backup)
+    plan = document.plan(text, show_changes, backup)
+    if isinstance(plan, Change) and isinstance(backup, str) and backup and host.files.kind(document.path) == "link":
+        return combine([plan, _backup_link_step(host, document.path, backup)], "")
+    return plan
+
+
+def _backup_link_step(host: "Reader", link: str, suffix: str) -> Change:
+    """The backup lies beside the link's target, and is to be found beside the link too."""
+    from thin_runtime.providers.paths import step
+
+    path, target = link + suffix, host.files.link_target(link) + suffix
+    effects = host.files.forecast.link(path, target)
+    return step(f"link {path} to it", "", {}, effects, lambda files: files.symlink(path, target))
 
 
 def _unanchored(regex: str) -> "tuple[str, str]":
