@@ -1,7 +1,9 @@
 """Live progress at a terminal. It is drawn from the event loop, and rich is loaded only if the run takes a while."""
 
 import asyncio
+import os
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -48,8 +50,9 @@ class Progress:
         self._notice = ""
         self._live: Live | None = None
         self._hushed = 0
+        self._drawing = threading.Lock()
         self._loop = asyncio.get_running_loop()
-        self._timer = self._loop.call_later(_FIRST_SECONDS, self._draw)
+        self._timer = self._loop.call_later(_FIRST_SECONDS, self._tick)
         Progress.current = self
 
     def __call__(self, event: Event) -> None:
@@ -72,39 +75,40 @@ class Progress:
 
     def close(self) -> None:
         self._timer.cancel()
-        self._erase()
+        self._hush(1)
         Progress.current = None
 
-    def _erase(self) -> None:
-        live, self._live = self._live, None
-        if live:
-            with suppress(OSError):
+    def _hush(self, by: int) -> None:
+        with self._drawing, suppress(OSError):
+            self._hushed += by
+            live, self._live = self._live, None
+            if live:
                 live.stop()
+
+    def _tick(self) -> None:
+        with self._drawing, suppress(OSError):  # the terminal may be gone
+            if not self._hushed and not _in_background():
+                self._draw()
+        self._timer = self._loop.call_later(_EVERY_SECONDS, self._tick)
 
     def _draw(self) -> None:
         from rich.console import Console
         from rich.live import Live
 
-        try:
-            if self._live:
-                self._live.update(self._picture(), refresh=True)
-            elif not self._hushed:
-                console = Console(
-                    file=sys.stderr, no_color=not self._colour, markup=False, emoji=False, highlight=False
-                )
-                self._live = Live(
-                    self._picture(),
-                    console=console,
-                    auto_refresh=False,
-                    transient=True,
-                    redirect_stdout=False,
-                    redirect_stderr=False,
-                )
-                self._live.start(refresh=True)
-                console.show_cursor()  # or a kill or Ctrl-Z would leave the shell without one
-        except OSError:  # the terminal is gone
+        if self._live:
+            self._live.update(self._picture(), refresh=True)
             return
-        self._timer = self._loop.call_later(_EVERY_SECONDS, self._draw)
+        console = Console(file=sys.stderr, no_color=not self._colour, markup=False, emoji=False, highlight=False)
+        self._live = Live(
+            self._picture(),
+            console=console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._live.start(refresh=True)
+        console.show_cursor()  # or a kill or Ctrl-Z would leave the shell without one
 
     def _picture(self) -> "RenderableType":
         from rich.console import Group
@@ -134,13 +138,19 @@ class Progress:
     @classmethod
     @contextmanager
     def hushed(cls) -> Iterator[None]:
-        """Clears the terminal for a question to the user. Enter it on the event loop's thread."""
+        """Clears the terminal for a question to the user, from any thread."""
         progress = cls.current
         if progress:
-            progress._hushed += 1
-            progress._erase()
+            progress._hush(1)
         try:
             yield
         finally:
             if progress:
-                progress._hushed -= 1
+                progress._hush(-1)
+
+
+def _in_background() -> bool:
+    try:
+        return os.tcgetpgrp(2) != os.getpgrp()
+    except OSError:  # not our controlling terminal
+        return False
