@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
+from typing import NoReturn
 
 SECONDS = 5.0  # the option `render_timeout` changes it
 MOST_MEMORY = 512 << 20
@@ -23,7 +24,8 @@ MOST_ITEMS = 10_000_000  # in a list that one operation makes
 _MAPPED, _RESIDENT = 0, 1
 _USUAL_ADDRESS_SPACE = resource.getrlimit(resource.RLIMIT_AS)[0]
 _TICK = 0.05
-_SECOND_CHANCE = 0.05  # of the time limit, for a file that has overrun it on another host
+_GRACE = 2.0  # to free what a stopped rendering made, and to word its error
+_SECOND_CHANCE = 0.05  # of the time limit, for a file that was stopped on another host
 
 
 class OverLimit(BaseException):
@@ -76,12 +78,14 @@ class _Budget:
         self._seconds_left -= seconds
         self._memory_left -= memory
         if self._memory_left < 0:
-            raise OverLimit(f"rendering needs more than {MOST_MEMORY >> 20} MiB of memory")
+            self._stop(f"{MOST_MEMORY >> 20} MiB of memory")
         if self._seconds_left < 0:
-            _overran.add(self._key)
-            raise OverLimit(
-                f"rendering needs more than {self._seconds:g} seconds of processor time (the option `render_timeout`)"
-            )
+            self._stop(f"{self._seconds:g} seconds of processor time (the option `render_timeout`)")
+
+    def _stop(self, limit: str) -> NoReturn:
+        _overran.add(self._key)
+        self._seconds_left, self._memory_left = _GRACE, MOST_MEMORY
+        raise OverLimit(f"rendering needs more than {limit}")
 
 
 _running: ContextVar[_Budget | None] = ContextVar("budget", default=None)  # each greenlet has its own

@@ -1,8 +1,8 @@
 """Renders a tree's files for one host."""
 
 import posixpath
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from orchestrator.errors import Problem, TreeError
@@ -116,8 +116,13 @@ class Renderer:
                 value = PARSERS[name](value)
         return value if isinstance(value, Parsed) else Parsed(value.text)
 
-    def _limited(self, source: Source) -> AbstractContextManager[None]:
-        return limits.limited(source, float(self._scope.opts.get("render_timeout") or limits.SECONDS))
+    @contextmanager
+    def _limited(self, source: Source) -> Iterator[None]:
+        try:
+            with limits.limited(source, float(self._scope.opts.get("render_timeout") or limits.SECONDS)):
+                yield
+        except limits.OverLimit as error:  # the timer may strike outside the template's own code too
+            raise TreeError(Problem(str(error), source.file)) from None
 
     def _jinja(self, source: Source, context: dict[str, Any], saltenv: str) -> Rendered:
         options = self._jinja_options(is_sls=bool(context.get("sls")))

@@ -114,3 +114,17 @@ def test_a_template_from_the_host_has_copies_of_that_host_s_data(tmp_path):
     desk = Desk(tmp_path, pillar={"a": 1})
     assert desk.renderer.untrusted("{% do grains.update(id='db1') %}{{ pillar.a }} {{ n }}", "t", {"n": 2}) == "1 2"
     assert desk.text("{{ grains.id }}") == "web1"
+
+
+def test_a_stopped_rendering_has_time_to_clean_up(tmp_path):
+    source = """\
+        #!py
+        import time
+        def run():
+            try:
+                while True: pass
+            finally:
+                end = time.process_time() + 0.2
+                while time.process_time() < end: pass
+    """
+    assert Desk(tmp_path, {"case.sls": source}, render_timeout=0.1).problem().line == 5
