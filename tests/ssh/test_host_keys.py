@@ -19,19 +19,21 @@ def test_each_kind_of_key_gets_its_own_verdict(site):
     known.write_text(f"hashed {real}older {ecdsa}changed {other}lax {other}")
     subprocess.run(["ssh-keygen", "-Hf", known], check=True, capture_output=True)
     known.write_text(
-        f"{known.read_text()}damaged\n|1|%%|x ssh-rsa !\nwild*,!wilder {real}revoked {real}@revoked revoked,withdrawn {real}"
+        f"{known.read_text()}damaged\n|1|%%|x ssh-rsa !\nwild*,!wilder {real}"
+        f"revoked {real}@revoked revoked,withdrawn {real}"
         f"@cert-authority signed,misnamed,withdrawn,plain {authority}plain,listed,krl {real}".rstrip()
     )
     site.project.write({"list": real})
     subprocess.run(["ssh-keygen", "-qkf", "krl", "list"], cwd=site.project.folder, check=True)
-    names = ["hashed", "older", "changed", "lax", "wildcard", "wilder", "revoked", "signed", "misnamed", "withdrawn", "plain", "listed", "krl"]
+    trusted = ["hashed", "older", "lax", "wildcard", "signed", "plain"]
+    names = [*trusted, "changed", "wilder", "revoked", "misnamed", "withdrawn", "listed", "krl"]
     more = {"lax": "StrictHostKeyChecking=no", "listed": "RevokedHostKeys=list", "krl": "RevokedHostKeys=krl"}
     site.roster(
         **{name: {"port": 2201, "ssh_options": [f"HostKeyAlias={name}", more.get(name, "Port=1")]} for name in names},
         behind={"jump": address, "ssh_options": ["HostKeyAlias=hashed"]},
     )
     before, said = known.read_text(), site.said("echo in")
-    assert {name for name in said if said[name] == "in"} == {"hashed", "older", "lax", "wildcard", "signed", "plain"}
+    assert {name for name in said if said[name] == "in"} == set(trusted)
     for name, words in {
         "changed": "has changed",
         "wilder": "--accept-new-host-keys",

@@ -179,3 +179,23 @@ def test_bad_options_touch_no_host(project):
     ]:
         ran = project.on_hosts("run", *words, "true")
         assert ran.code == 64 and wanted in ran.stderr
+
+
+def test_rsa_keys_and_a_server_with_only_old_algorithms(site):
+    key = site.keygen("rsa", "-t", "rsa", "-b", "2048")
+    site.put("/etc/ssh/controller.pub", key.with_suffix(".pub").read_text())
+    site.host.sh("ssh-keygen -qN '' -t rsa -b 2048 -f /srv/rsa")
+    old = {
+        "HostKeyAlgorithms": "ssh-rsa",
+        "PubkeyAcceptedAlgorithms": "ssh-rsa",
+        "KexAlgorithms": "diffie-hellman-group14-sha1",
+        "Ciphers": "aes128-cbc",
+    }
+    site.sshd(2201, "HostKey /srv/rsa", *map(" ".join, old.items()))
+    site.roster(
+        modern={"ssh_options": ["IdentitiesOnly=yes", "Compression=yes"]},
+        allowed={"port": 2201, "ssh_options": [f"{name}=+{value}" for name, value in old.items()]},
+        default={"port": 2201},
+    )
+    said = site.said("--key", key, "--accept-new-host-keys", "echo in")
+    assert said["modern"] == said["allowed"] == "in" and "No matching" in said["default"]

@@ -128,3 +128,27 @@ def test_every_tar_format_and_a_cut_stream(tmp_path, format):
     assert not unpack(tmp_path, data[: data.index(b"new") + 2])
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
     assert unpack(tmp_path, data) and (tmp_path / "top" / name).read_text() == "new"
+
+
+@pytest.mark.parametrize("shell", ["busybox", "bash"])
+def test_hosts_with_other_tools(site, shell):
+    project = site.project
+    if shell == "busybox":
+        site.unpack("busybox")
+        site.host.sh("busybox --install -s /usr/local/bin")
+    site.host.sh(f"ln -sf /usr/bin/{shell} /usr/bin/sh; chsh -s /bin/sh root")
+    project.write({"site/a": "a", "site/b": "b", "site/sub/" + "long" * 40: "c", "script": "echo $1 Ё; cat"})
+    assert project.on_hosts("copy", "site", "/srv/").code == 0
+    site.host.sh("chown ops /srv/site/b")
+    assert (
+        project.on_hosts("copy", "site/.", "/srv/site").code
+        == project.on_hosts("copy", "site/b", "/srv/site").code
+        == 0
+    )
+    assert project.on_hosts("fetch", "/srv/site", "back").code == 0
+    assert contents(project.folder / "back/h1/site") == contents(project.folder / "site")
+    assert site.host.sh("stat -c %U /srv/site/[ab]") == "root\nops\n"
+    host = site.run("--script", "script", "one").host
+    assert (host["stdout"], host["stderr"], host["retcode"]) == ("one Ё\n", "", 0)
+    assert site.run("--timeout", "2.5", "sleep 600; true").host["status"] == "unknown"
+    site.until("! pgrep -f 'sleep [6]00'")

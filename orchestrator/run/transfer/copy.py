@@ -20,7 +20,7 @@ _COMMON = """
     stage() { t=$(mktemp -d "$1/.orch-XXXXXX" 2>&1) || { e=${t##*: }; t=; fail "cannot write in $1/: $e"; }; };
     attributes() { stat -Lc '%u:%g %a' "$@"; };
     inherit() {
-        o=${1% *}; chown "$o" "$2" 2>/dev/null || chgrp "${o#*:}" "$2" 2>/dev/null; chmod "${1#* }" "$2";
+        o=${1% *}; m=${1#* }; shift; chown "$o" "$@" 2>/dev/null || chgrp "${o#*:}" "$@" 2>/dev/null; chmod "$m" "$@";
     };
     t=; trap '[ -z "$t" ] || rm -rf "$t"' EXIT; trap 'exit 1' HUP INT TERM PIPE;
     case $to in /*) ;; *) to=$PWD/${to#./};; esac;
@@ -36,10 +36,18 @@ _FILE = """
 """
 # `merge` moves the working folder's entries into $1, hundreds to a process; `replace` does those that are there.
 _FOLDER = """
+    inherit_each() {
+        run=;
+        for f do
+            read -r a || exit; [ "$run" ] || set --;
+            [ "$a" = "${run:-$a}" ] || { inherit "$run" "$@" || exit; set --; }; run=$a; set -- "$@" "$f";
+        done;
+        inherit "$run" "$@";
+    };
     replace() {
         [ $# -gt 0 ] || return 0;
         old=$(cd "$into" && attributes "$@") && new=$(attributes "$@") || exit;
-        [ "$old" = "$new" ] || printf '%s\\n' "$old" | for f; do read -r a && inherit "$a" "$f" || exit; done || exit;
+        [ "$old" = "$new" ] || printf '%s\\n' "$old" | inherit_each "$@" || exit;
         mv -f "$@" "$into/" || exit;
     };
     merge() (

@@ -6,7 +6,12 @@ from functools import cache
 from asyncssh.encryption import get_default_encryption_algs, get_encryption_algs
 from asyncssh.kex import get_default_kex_algs, get_kex_algs
 from asyncssh.mac import get_default_mac_algs, get_mac_algs
-from asyncssh.public_key import get_certificate_algs, get_public_key_algs
+from asyncssh.public_key import (
+    get_certificate_algs,
+    get_default_certificate_algs,
+    get_default_public_key_algs,
+    get_public_key_algs,
+)
 
 from orchestrator.transport.ssh.options import Options
 from orchestrator.transport.ssh.patterns import matches
@@ -52,6 +57,14 @@ def chosen(options: Options, keyword: str) -> list[str]:
     if names := _chosen(keyword, options.text(keyword)):
         return names
     raise options.mistake(keyword, "a list with an algorithm that asyncssh has")
+
+
+def for_user_key(options: Options) -> list[str] | tuple[()]:
+    """Nothing leaves it to asyncssh."""
+    if not (setting := options.text("pubkeyacceptedalgorithms") or options.text("pubkeyacceptedkeytypes")):
+        return ()
+    usual = _names(get_default_certificate_algs() + get_default_public_key_algs())
+    return _edited(setting, usual, _names(get_certificate_algs() + get_public_key_algs()))
 
 
 def for_host_key(options: Options, kinds: Sequence[str], certificates: bool) -> list[str]:

@@ -63,6 +63,7 @@ class Handshake(asyncssh.SSHClient):
             "known_hosts": ([], [], self._revoked() if trust.authorities else []),
             "host_key_alias": options.text("hostkeyalias") or None,
             "server_host_key_algs": algorithms.for_host_key(options, trust.kinds(), bool(trust.authorities)),
+            "pubkey_signature_algs": algorithms.for_user_key(options),
             "kex_algs": algorithms.chosen(options, "kexalgorithms"),
             "encryption_algs": algorithms.chosen(options, "ciphers"),
             "mac_algs": algorithms.chosen(options, "macs"),
