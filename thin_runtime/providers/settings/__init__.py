@@ -1,0 +1,1 @@
+"""The host's own settings and the files that hold them: crontabs, keys, mounts, the firewall and the like."""

@@ -1,0 +1,79 @@
+"""States for locales."""
+
+from thin_runtime.common.errors import Missing
+from thin_runtime.common.plans import Change, Unchanged, combine
+from thin_runtime.common.registry import state
+from thin_runtime.providers.rewrite import rewrite
+from thin_runtime.providers.settings.assignments import assigning, values_in
+from thin_runtime.providers.settings.steps import lines_of, running, text_of, word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from thin_runtime.common.plans import Plan
+    from thin_runtime.host.access import Reader
+
+_LIST, _SUPPORTED = "/etc/locale.gen", "/usr/share/i18n/SUPPORTED"
+
+
+def _normal(locale: str) -> str:
+    """`de_DE.UTF-8 UTF-8` and `de_DE.utf8` are one locale."""
+    name, at, modifier = locale.partition(" ")[0].partition("@")
+    place, dot, codeset = name.partition(".")
+    return place + dot + codeset.lower().replace("-", "") + at + modifier
+
+
+def installed(host: "Reader") -> "list[str]":
+    return lines_of(host.run(["locale", "-a"]).check().out)
+
+
+def is_available(host: "Reader", name: str) -> bool:
+    return ("locale", _normal(name)) in host.pending or _normal(name) in map(_normal, host.fact(installed))
+
+
+def default_file(host: "Reader") -> str:
+    return "/etc/default/locale" if host.grains.get("os_family") == "Debian" else "/etc/locale.conf"
+
+
+def _generating(host: "Reader", name: str) -> "list[Change | None]":
+    supported = [line.strip() for line in lines_of(host.files.text(_SUPPORTED))]
+    entry = next((line for line in supported if _normal(line) == _normal(name)), None)
+    changes: "dict[str, object]" = {"locale": name}
+    effects = {("locale", _normal(name)): True}
+    listed = host.files.text(_LIST)
+    if listed is None or not host.which("locale-gen"):
+        return [running(f"generate {name}", changes, _localedef(host, entry or name), effects=effects)]
+    if entry is None:
+        raise Missing(f"{_SUPPORTED} has no locale {name}")
+    lines = [entry if line.lstrip("# \t").rstrip() == entry else line for line in lines_of(listed)]
+    # Debian's locale-gen would otherwise make every listed locale again, at over a second each.
+    only_new = ["--keep-existing"] if host.grains.get("os_family") == "Debian" else []
+    return [
+        rewrite(host, _LIST, text_of(lines if entry in lines else [*lines, entry]), changes),
+        running(f"generate {name}", changes, ["locale-gen", *only_new], effects=effects),
+    ]
+
+
+def _localedef(host: "Reader", entry: str) -> "list[str]":
+    name, _, charmap = entry.partition(" ")
+    rest, at, modifier = word(name, "name").partition("@")
+    place, _, codeset = rest.partition(".")
+    if host.files.kind(f"/usr/share/i18n/locales/{place}{at}{modifier}") is None:
+        raise Missing(f"the host has no source for the locale {name}: install its language pack, or the locale sources")
+    charmap = charmap or ("UTF-8" if codeset.lower() in ("", "utf8") else codeset.upper())
+    return ["localedef", "-i", place + at + modifier, "-f", charmap, name]
+
+
+@state("locale.present")
+def present(host: "Reader", name: str) -> "Plan":
+    """Make sure that the locale `name`, such as `de_DE.UTF-8`, is generated."""
+    return combine([] if is_available(host, name) else _generating(host, name), f"the locale {name} is available")
+
+
+@state("locale.system")
+def system(host: "Reader", name: str) -> "Plan":
+    """Make `name` the host's default locale (LANG), for later logins. It is generated first if need be."""
+    path = default_file(host)
+    if values_in(host, path).get("LANG") == word(name, "name"):
+        return Unchanged(f"the default locale is {name}")
+    steps = _generating(host, name) if host.which("locale") and not is_available(host, name) else []
+    return combine([*steps, assigning(host, path, "LANG", f"LANG={name}", {"locale": name})], "")
