@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support import lab
@@ -21,7 +23,7 @@ def scratch(project):
 def fleet(project):
     """`fleet(count, systemd=False)` starts real hosts, makes `project` their controller, and gives them."""
     if why := lab.why_unavailable():
-        pytest.skip(why)
+        (pytest.fail if os.environ.get("ORCH_TEST_NEEDS_LAB") else pytest.skip)(why)
     started = []
 
     def start(count=1, systemd=False):

@@ -1,0 +1,1 @@
+"""Examples that the manual and the tests use."""
