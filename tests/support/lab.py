@@ -46,7 +46,7 @@ _BOOT = r"""
     exec env -i container=orch-test PATH=/usr/sbin:/usr/bin $CONFINED "$@"
 """
 _CONFINED = "setpriv --bounding-set -sys_module,-sys_time,-sys_rawio,-mknod,-syslog"
-_PYTHONS = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")) / "versions"
+PYTHONS = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")) / "versions"
 
 
 def _sh(script, **options):
@@ -123,7 +123,7 @@ class Host:
             self._cgroup = Path(root + own) / f"{self._fleet.folder.name}-{self.name}"
             self._cgroup.mkdir()
             command = ["sh", "-c", f'echo $$ > {self._cgroup}/cgroup.procs && exec "$@"', "enter", *command]
-        shown = " ".join(str(path) for path in (PACKAGES, _PYTHONS) if path.is_dir())
+        shown = " ".join(str(path) for path in (PACKAGES, PYTHONS) if path.is_dir())
         env = {"DIR": str(self.folder), "IMAGE": str(IMAGE), "NAME": self.name, "SHOWN": shown, "CONFINED": _CONFINED}
         with open(self.folder / "log", "w") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}

@@ -1,0 +1,119 @@
+"""The rules of requisites, guards and slots, on commands that write to a log."""
+
+import pytest
+
+
+@pytest.fixture
+def logged(project, scratch):
+    """Apply states in which `LOG x` appends x to a log; gives the run and the log's words."""
+
+    def apply(sls, *options):
+        log = scratch / "log"
+        log.write_text("")
+        ran = project.apply(sls.replace("LOG", f"echo >> {log}").replace("SCRATCH", str(scratch)), *options)
+        return ran, log.read_text().split()
+
+    return apply
+
+
+def test_prereq_runs_first_and_only_before_a_change(logged):
+    sls = """
+        site: {file.managed: [name: SCRATCH/site, contents: new]}
+        stop: {cmd.run: [name: LOG stop, prereq: [file: site]]}
+        drain: {cmd.run: [name: LOG drain, prereq: [cmd: stop]]}
+        start: {cmd.run: [name: LOG start, onchanges: [file: site]]}
+    """
+    assert logged(sls)[1] == ["drain", "stop", "start"]
+    assert logged(sls)[1] == []
+
+
+def test_a_failed_prereq_holds_the_change_back(logged, scratch):
+    ran, _ = logged("""
+        drain: {cmd.run: [name: 'false', prereq: [file: site]]}
+        site: {file.managed: [name: SCRATCH/site, contents: new]}
+    """)
+    assert ran.outcomes == {"drain": "failed", "site": "failed"}
+    assert not (scratch / "site").exists()
+
+
+def test_listen_acts_once_at_the_end_and_also_after_failhard(logged):
+    ran, log = logged("""
+        reload: {cmd.wait: [name: LOG reload, listen: [test: 'change-*']]}
+        change-1: test.succeed_with_changes
+        change-2: test.succeed_with_changes
+        last: {cmd.run: [name: LOG last; false, failhard: true]}
+        never: {cmd.run: [name: LOG never]}
+    """)
+    assert log == ["last", "reload"]
+    assert list(ran.states)[-1] == "listener_reload"
+    assert "1 states did not start" in ran.host["warnings"][0]
+
+
+def test_onfail_forms(logged):
+    _, log = logged("""
+        good: test.nop
+        bad: test.fail_without_changes
+        any: {cmd.run: [name: LOG any, onfail: [good, bad]]}
+        all: {cmd.run: [name: LOG all, onfail_all: [good, bad]]}
+        none: {cmd.run: [name: LOG none, onfail: [good]]}
+        either: {cmd.run: [name: LOG either, require_any: [bad, good]]}
+    """)
+    assert log == ["any", "either"]
+
+
+def test_noop_says_what_it_would_have_triggered(logged):
+    ran, log = logged("""
+        held: {test.succeed_with_changes: [noop: true]}
+        watches: {cmd.wait: [name: LOG watches, watch: [held]]}
+        changes: {cmd.run: [name: LOG changes, onchanges: [held]]}
+        listens: {cmd.wait: [name: LOG listens, listen: [held]]}
+        precedes: {cmd.run: [name: LOG precedes, prereq: [held]]}
+        rescues: {cmd.run: [name: LOG rescues, onfail: [held]]}
+        requires: {cmd.run: [name: LOG requires, require: [held]]}
+    """)
+    assert log == ["requires"]
+    for id_ in ("watches", "changes", "listens", "precedes"):
+        assert "would have been triggered by case: held" in ran.states[id_]["comment"]
+
+
+def test_retry_check_cmd_slots_and_use(logged):
+    ran, log = logged("""
+        lucky: {cmd.run: [name: LOG try; test $(grep -c try SCRATCH/log) = 3, retry: {attempts: 5, interval: 0}]}
+        refuted: {cmd.run: [name: 'true', check_cmd: 'false']}
+        model: {cmd.wait: [env: {WORD: '__slot__:salt:test.echo("a,b") ~ !'}]}
+        borrower: {cmd.run: [name: LOG $WORD, use: [cmd: model]]}
+    """)
+    assert log == ["try", "try", "try", "a,b!"]
+    assert (ran.outcomes["lucky"], ran.outcomes["refuted"]) == ("changed", "failed")
+
+
+def test_parallel_states_overlap(logged):
+    ran, log = logged("""
+        slow: {cmd.run: [name: 'until test -e SCRATCH/go; do sleep 0.02; done; LOG slow', parallel: true]}
+        quick: {cmd.run: [name: LOG quick; touch SCRATCH/go]}
+        after: {cmd.run: [name: LOG after, require: [slow]]}
+    """)
+    assert (log, list(ran.states)) == (["quick", "slow", "after"], ["slow", "quick", "after"])
+
+
+def test_a_writing_function_is_refused_in_a_dry_run_and_under_noop(logged, scratch):
+    guard = "onlyif: [{fun: file.touch, args: [SCRATCH/made]}]"
+    for sls, options in [(f"a: {{test.nop: [{guard}]}}", ["--test"]), (f"a: {{test.nop: [noop: true, {guard}]}}", [])]:
+        assert "would change the host" in logged(sls, *options)[0].states["a"]["comment"]
+    assert logged("{{ salt['file.touch']('SCRATCH/made') }}", "--test")[0].code == 1
+    assert not (scratch / "made").exists()
+
+
+def test_a_state_that_runs_out_of_time_fails_alone(logged):
+    sls = "slow: {cmd.run: [name: sleep 600, state_timeout: 0.2]}\nnext: {cmd.run: [name: LOG next]}"
+    ran, log = logged(sls)
+    assert (ran.outcomes, log) == ({"slow": "failed", "next": "changed"}, ["next"])
+
+
+def test_state_single_is_an_apply_of_one_state(project, scratch):
+    project.write({"states/text": "hello"})
+    words = ["state.single", "file.managed", f"name={scratch}/a", "source=salt://text"]
+    (dry,) = project.call(*words, "test=True").values()
+    assert dry["result"] is None and not (scratch / "a").exists()
+    assert project.on_hosts("call", *words).code == 0 and (scratch / "a").read_text() == "hello"
+    assert project.on_hosts("call", "state.single", "test.fail_without_changes", "x").code == 2
