@@ -76,7 +76,7 @@ def run() -> None:
     # Most of what a run allocates lives to its end, and the collector would search it again and again.
     gc.set_threshold(100_000, 20, 100)
     code = main(sys.argv[1:])
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
         except (OSError, ValueError):  # as after `| head`

@@ -75,7 +75,7 @@ class Orchestration:
             low = await bridged(lambda: low_state(self._scope, self._base.selection))
             steps = steps_of(low.chunks, self._base, self._targets)
         except TreeError as error:
-            words = self._secrets.text(str(error))
+            words = self._secrets.error(str(error))
             outcomes = [HostOutcome(target.name, "invalid", words, ()) for target in self._targets]
             self._start([outcome.host for outcome in outcomes])
         else:

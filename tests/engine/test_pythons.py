@@ -24,7 +24,7 @@ def test_the_runtime_works(project, scratch, python):
     project.env.update(LANG="C", LC_ALL="C", PYTHONUTF8="1")
     sls = f"""
         {scratch}/café/naïve: {{file.managed: [contents: grüße, makedirs: true]}}
-        more: {{file.append: [name: {scratch}/café/naïve, text: 世界, onchanges: [{scratch}/café/naïve]]}}
+        more: {{file.append: [name: {scratch}/café/naïve, text: 世界, require_in: [copy]]}}
         copy: {{cmd.run: [name: cp naïve copié; echo $LC_ALL, cwd: {scratch}/café, creates: {scratch}/café/copié]}}
     """
     assert project.converge(sls, "--python", python).states["copy"]["changes"]["stdout"] == "C"

@@ -7,8 +7,10 @@ from tests.support.command import ROOT
 
 FORMS = {
     "list": "# shop\nh1\n\n  deploy@h2:2222   # new\nh1\n",
-    "ini": "[web]\nh1\n[db]\nh2 ansible_port=2222 note='a b'\n[db:vars]\nansible_user = \"deploy\"\n[all:children]\ndb\n",
-    "ansible": "all:\n  hosts:\n    h1:\n  children:\n    db:\n      vars: {ansible_user: deploy}\n      hosts:\n        h2:2222:\n",
+    "ini": "[web]\nh1\n[db]\nh2 ansible_port=2222 note='a b'\n"
+    '[db:vars]\nansible_user = "deploy"\n[all:children]\ndb\n',
+    "ansible": "all:\n  hosts:\n    h1:\n  children:\n    db:\n"
+    "      vars: {ansible_user: deploy}\n      hosts:\n        h2:2222:\n",
     "roster": "h1: h1\n{% for n in [2] %}\nh{{ n }}:\n  user: deploy\n  port: '2222'\n{% endfor %}\n",
     "ours": "groups:\n  db: {user: deploy}\nhosts:\n  h1:\n  h2: {groups: [db], port: 2222}\n",
     "json": json.dumps({"h1": {}, "h2": {"user": "deploy", "port": 2222}}, indent=1),
@@ -65,7 +67,8 @@ def test_ranges_addresses_and_ports(load):
 
 
 def test_layers_of_ansible_variables(load):
-    text = "[b]\nh1\nh2\nh3 ansible_user=own\n[top:children]\nb\n[top:vars]\nansible_user=top\nansible_port=1\n[b:vars]\nansible_user=b"
+    text = "[b]\nh1\nh2\nh3 ansible_user=own\n[top:children]\nb\n"
+    text += "[top:vars]\nansible_user=top\nansible_port=1\n[b:vars]\nansible_user=b"
     more = {
         "group_vars/all.yml": "ansible_become: yes\nsecret: !vault |\n  $ANSIBLE_VAULT;1.1\n",
         "host_vars/h2/ssh.yml": "ansible_user: file\nansible_ssh_common_args: -J jump -o 'Compression yes'",
