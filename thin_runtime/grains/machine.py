@@ -9,15 +9,15 @@ if TYPE_CHECKING:
     from thin_runtime.host.access import Reader
     from thin_runtime.host.files import FileReader
 
-# A word in the firmware's vendor or product, and the name that systemd-detect-virt and Salt give it.
+# A word in the firmware's vendor or product, and Salt's name for it.
 _HYPERVISORS = (
     ("vmware", "VMware"),
     ("virtualbox", "VirtualBox"),
     ("parallels", "Parallels"),
     ("xen", "xen"),
-    ("amazon ec2", "amazon"),
+    ("amazon ec2", "Nitro"),
     ("google compute", "gce"),
-    ("virtual machine", "microsoft"),
+    ("virtual machine", "VirtualPC"),
     ("bhyve", "bhyve"),
     *((word, "kvm") for word in ("kvm", "qemu", "bochs", "openstack", "droplet", "vserver", "ovirt", "rhev")),
 )
@@ -56,8 +56,10 @@ def virtual_grains(files: "FileReader") -> "dict[str, Any]":
         container = "podman"
     elif not container:
         container = ("\0" + peek(files, "/proc/1/environ")).partition("\0container=")[2].partition("\0")[0]
-    if container:
-        return {"virtual": "container", "virtual_subtype": _CONTAINERS.get(container, container)}
+    if container in _CONTAINERS:
+        return {"virtual": "container", "virtual_subtype": _CONTAINERS[container]}
+    if container == "systemd-nspawn":
+        return {"virtual": container}
     firmware = " ".join(peek(files, f"/sys/class/dmi/id/{name}") for name in ("sys_vendor", "product_name")).lower()
     for word, name in _HYPERVISORS:
         if word in firmware and not firmware.endswith(".metal"):
@@ -66,7 +68,7 @@ def virtual_grains(files: "FileReader") -> "dict[str, Any]":
         return {"virtual": "xen"}
     # Small virtual machines have no firmware tables, but the kernel knows whose clock it reads.
     clocks = peek(files, "/sys/devices/system/clocksource/clocksource0/available_clocksource")
-    return {"virtual": "kvm" if "kvm-clock" in clocks else "physical"}
+    return {"virtual": "kvm" if "kvm-clock" in clocks and not container else "physical"}
 
 
 def selinux_grains(host: "Reader") -> "dict[str, Any]":

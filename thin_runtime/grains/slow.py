@@ -86,7 +86,8 @@ def _hardware(host: "Reader") -> "dict[str, Any]":
     files = host.files
     rows = (line.partition(":") for line in peek(files, "/proc/cpuinfo").partition("\n\n")[0].splitlines())
     cpu = {key.strip(): value.strip() for key, _, value in rows}
-    spinning = {name: peek(files, f"/sys/block/{name}/queue/rotational") for name in files.names("/sys/block")}
+    real = (name for name in files.names("/sys/block") if files.kind(f"/sys/block/{name}/device"))
+    spinning = {name: peek(files, f"/sys/block/{name}/queue/rotational") for name in real}
     firmware = {name: peek(files, f"/sys/class/dmi/id/{file}") for name, file in _FIRMWARE.items()}
     parameters = (word.partition("=") for word in peek(files, "/proc/cmdline").split())
     return {
