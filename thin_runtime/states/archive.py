@@ -1,5 +1,7 @@
 """A state for unpacked archives."""
 
+from os.path import ismount
+
 from thin_runtime.common.digests import digest_of
 from thin_runtime.common.errors import HostError, describe
 from thin_runtime.common.plans import Change, Done, Failed, Unchanged, combine
@@ -79,6 +81,8 @@ def extracted(
         raise HostError("give either `clean` or `clean_parent`")
     if not isinstance(trim_output, int) and not str(trim_output).isdecimal():
         raise HostError("`trim_output` must be true, false or a number")
+    if source_hash_update and host.context.may_write and host.context.state_dir is None:
+        raise HostError("`source_hash_update` needs a writable state folder on the host, to remember the hash in")
     origin = Origin(host, source, source_hash, source_hash_name, skip_verify, use_etag)
     return _Extraction(host, paths.absolute(name), origin, arguments).plan(host)
 
@@ -163,6 +167,8 @@ class _Extraction:
         target, arguments = self._target.rstrip("/"), self._arguments
         if (arguments["clean"] or arguments["clean_parent"]) and host.files.real_path(self._target) == "/":
             raise HostError("`clean` and `clean_parent` are refused for /")
+        if arguments["clean_parent"] and host.files.kind(target) == "directory" and not ismount(to_bytes(target)):
+            return [target]
         if arguments["clean"] or arguments["clean_parent"]:
             names = listing.tops() if arguments["clean"] else host.files.names(target)
             return [f"{target}/{name}" for name in names if host.files.kind(f"{target}/{name}")]
@@ -190,7 +196,7 @@ class _Extraction:
                 changes["directories_created"] = [self._target + "/"]
             owner = (None, None) if self._owned else (self._access.uid, self._access.gid)
             unpacking = Unpacking(writer, self._target, self._selection, *owner)
-            unpacking.run(self._origin.archive(self._selection.kind))
+            unpacking.run(self._origin.archive(self._selection.kind), target_is_new=making is not None)
             remember(writer, self._record, self._identity, listing)
             owning = self._ownership_step(writer, listing)
             outcome = owning.apply(writer) if owning else Done("", {})

@@ -53,7 +53,7 @@ def latest(
     No work is lost unless an argument allows it. `force_reset` allows a move that is no fast-forward and discards
     uncommitted changes; as `remote-changes` it does so only when there is something new. `force_checkout` discards
     them to change branch. `force_clone` empties a `target` that is no repository. `force_fetch` accepts rewritten
-    history in a bare repository.
+    history from the remote.
 
     With `update_head: false` it only fetches. `sync_tags` deletes the tags that the remote lacks. `identity` is one
     or more SSH keys without a passphrase, on the host or at `salt://`; with it, a server that is not yet known is
@@ -99,7 +99,7 @@ def detached(
     if not repository.exists():
         room = checkout.room_step(repository, force_clone, "force_clone", "forced clone")
         wanted = Revision(rev, origin.refs(repository.outside()))
-        steps = [room, checkout.clone_step(repository, origin, "--no-checkout", f"--origin={remote}")]
+        steps = [room, checkout.clone_step(repository, origin, f"--origin={remote}")]
         move: "Change | None" = _detach_step(repository, origin, remote, wanted, None, force=True)
     else:
         ours = repository.refs()

@@ -15,12 +15,12 @@ _KINDS = {"d": "directory", "f": "file", "l": "link"}
 
 
 def selected(archive: "Archive", selection: "Selection") -> "Iterator[tuple[str, Member]]":
-    """Each member that is to be unpacked, with its path in the target. Devices and pipes never are."""
+    """Each member that is to be unpacked, with its path in the target (empty for `./`). Devices never are."""
     for member in archive.members():
         flattened = member.kind == "directory" and "flatten" in selection.switches
         if member.kind != "other" and not flattened and selection.wants(member.name):
             path = selection.renamed(member.name)
-            if path:
+            if path or (member.kind == "directory" and not selection.strip):
                 yield path, member
 
 
@@ -36,6 +36,8 @@ class Listing:
         """Reads all of the archive, and refuses one that would write through a link of its own."""
         kinds, dotted = {}, not selection.strip
         for path, member in selected(archive, selection):
+            if not path:
+                continue
             kinds[path] = "file" if member.kind == "hardlink" else member.kind
             dotted = dotted and member.name.startswith("./")
             if member.kind == "hardlink" and kinds.get(selection.renamed(member.target)) != "file":
@@ -72,4 +74,7 @@ def remember(host: "Reader", record: str, identity: str, listing: Listing) -> No
     context = host.context
     if context.state_dir and context.may_write and not (host.chunk and host.chunk.noop):
         entries = (kind[0] + path for path, kind in listing.kinds.items())
-        write_record(context.state_dir, record, "\0".join([identity, "." * listing.dotted, *entries]))
+        try:
+            write_record(context.state_dir, record, "\0".join([identity, "." * listing.dotted, *entries]))
+        except OSError:
+            pass  # a full disk: the next run reads the archive again

@@ -54,13 +54,16 @@ class Unpacking:
         self._ids: "dict[object, int | None]" = {}
         self.written: "list[str]" = []
 
-    def run(self, archive: "Archive") -> None:
+    def run(self, archive: "Archive", target_is_new: bool = False) -> None:
+        """A new target takes the owner and mode of the member `./`, if there is one."""
+        if target_is_new:
+            self._made[self._bounds.folder("")] = None
         for path, member in selected(archive, self._selection):
             if member.kind == "directory":
                 self._make_folder(self._bounds.folder(path), member)
             elif not self._put(self._bounds.place(path), member):
                 continue
-            self.written.append(path)
+            self.written += [path] if path else []
         for folder, member_or_none in sorted(self._made.items(), reverse=True):  # a folder's mode may shut us out
             if member_or_none is not None:
                 self._files.set_access(folder, self._mode(member_or_none), *self._owner(member_or_none))
@@ -100,8 +103,7 @@ class Unpacking:
         switches, is_folder = self._selection.switches, member.kind == "directory"
         if member.mode is None or "own_modes" in switches:
             return (0o777 if is_folder else 0o666) & ~self._umask
-        given_away = not is_folder and (self._given != (None, None) or "own_owner" in switches)
-        return member.mode & ~(self._umask if "own_umask" in switches else 0o6000 if given_away else 0)
+        return member.mode & ~self._umask if "own_umask" in switches else member.mode
 
     def _owner(self, member: "Member") -> "tuple[int | None, int | None]":
         uid, gid = self._given

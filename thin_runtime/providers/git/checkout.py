@@ -73,7 +73,9 @@ def clone_step(repository: "Repository", remote: "Remote", *options: str) -> Cha
     target = str(repository.folder)
     changes = {"new": f"{remote.url} => {target}"}
     what = f"{remote.url} to {target}"
-    return step(repository, f"clone {what}", changes, lambda it: remote.clone(it, *options), f"cloned {what}")
+    change = step(repository, f"clone {what}", changes, lambda it: remote.clone(it, *options), f"cloned {what}")
+    change.effects["path", repository.host.files.real_path(target)] = "directory"
+    return change
 
 
 def address_step(

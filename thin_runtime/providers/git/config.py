@@ -28,9 +28,9 @@ class Config:
         if not options.get("global") and not repo:
             raise HostError("name the repository, or set `global: true`")
         folder = None if options.get("global") else absolute("repo", repo)
-        if folder and host.files.status(folder, follow=True) is None:
-            raise Missing(f"the repository {folder} does not exist")
         self.repository = Repository(host, folder, user)
+        if folder and host.pending and not (self.repository.exists() or self.repository.exists(bare=True)):
+            raise Missing(f"{folder} is not a repository")
         self._scope = "--local" if folder else "--global"
 
     def get(self, key: str) -> "list[str] | None":

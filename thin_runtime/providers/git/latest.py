@@ -173,8 +173,7 @@ class Update:
             patterns = branches if wanted.kind == "branch" else tags
             if not any(_matching({wanted.name: ""}, pattern) for pattern in patterns):
                 patterns.append(wanted.name)
-        # The other branches are only copies, so one that was rewritten does not hold back the one that is followed.
-        refspecs = [f"+refs/heads/{name}:refs/remotes/{wishes.remote}/{name}" for name in branches]
+        refspecs = [f"refs/heads/{name}:refs/remotes/{wishes.remote}/{name}" for name in branches]
         return refspecs + [f"+refs/tags/{name}:refs/tags/{name}" for name in tags] or ["HEAD"]
 
     def _move_step(self, wanted: Revision, switching: bool) -> Change:
