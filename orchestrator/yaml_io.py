@@ -19,6 +19,7 @@ MOST_ALIASED = 2_000_000  # values that aliases may add to one document; 64 char
 
 Path = tuple[str | int, ...]
 
+_KEPT_BYTES, _KEPT_TEXTS = 48 << 20, 1024
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", *(_TAG + name for name in ("str", "timestamp", "value", "python/unicode", "python/str"))}
 _COLLECTION_TAGS = {None, "!", *(_TAG + name for name in ("map", "seq", "omap", "python/tuple"))}
@@ -183,14 +184,31 @@ def _events(text: str) -> Iterator[Any]:
         raise YamlError("the text is not UTF-8", text.count("\n", 0, error.start) + 1) from None
 
 
-@lru_cache(maxsize=64)
-def _load_frozen(text: str) -> bytes:
-    return marshal.dumps(_Builder().build(_events(text)), MARSHAL_VERSION)
+class _Parsed:
+    """The texts that were parsed last, up to a total size: most are the same for every host."""
+
+    def __init__(self) -> None:
+        self._frozen: dict[str, bytes] = {}
+        self._size = 0
+
+    def get(self, text: str) -> bytes:
+        frozen = self._frozen.pop(text, None)
+        if frozen is None:
+            frozen = marshal.dumps(_Builder().build(_events(text)), MARSHAL_VERSION)
+            self._size += len(text) + len(frozen)
+        while self._frozen and (self._size > _KEPT_BYTES or len(self._frozen) > _KEPT_TEXTS):
+            oldest = next(iter(self._frozen))
+            self._size -= len(oldest) + len(self._frozen.pop(oldest))
+        self._frozen[text] = frozen
+        return frozen
+
+
+_parsed = _Parsed()
 
 
 def load(text: str) -> Any:
     """A fresh value on each call, in which nothing is shared; None for an empty document. Raises YamlError."""
-    return marshal.loads(_load_frozen(text))
+    return marshal.loads(_parsed.get(text))
 
 
 @lru_cache(maxsize=16)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from orchestrator import yaml_io
@@ -15,7 +16,7 @@ from orchestrator.pillar.build import build_pillar
 from orchestrator.render.functions import CONTROLLER_FUNCTIONS, OPEN_TO_HOSTS
 from orchestrator.render.grains import grains_of
 from orchestrator.render.plain import plain
-from orchestrator.render.scope import Scope
+from orchestrator.render.scope import SALT_OPTIONS, Scope
 from orchestrator.run.mine import Mine
 from orchestrator.run.visit import Visit
 from orchestrator.transport.session import Session
@@ -63,7 +64,7 @@ class Host:
         answer = await self.session.open(
             link,
             self._may_write,
-            opts={**opts, "controller_functions": sorted(OPEN_TO_HOSTS)},
+            opts={**SALT_OPTIONS, **opts, "controller_functions": sorted(OPEN_TO_HOSTS)},
             grains={**target.grains, "id": target.name},
             lock=None if self._wait_lock is None else (self._holder(), self._wait_lock),
             tree_python=python,
@@ -80,7 +81,10 @@ class Host:
     async def open(self, with_pillar: bool = True) -> Scope:
         """Start the runtime, and give what this host's templates see."""
         visit = self.visit
-        grains = grains_of(visit.target, await self.start(), self._call_host)
+        reported = await self.start()
+        for words in expect(reported.pop("_errors", []), list):  # of the tree's own grains, which stop no host
+            self._warn(str(words))
+        grains = grains_of(visit.target, reported, self._call_host)
         mine = visit.workplace.shared((Mine, self.site), lambda: Mine(visit.workplace, self._open_peer))
         scope = Scope(
             self.site, visit.target, self._call_host, visit.secrets.add, mine, grains, {}, self.opts, warn=self._warn
@@ -117,7 +121,12 @@ class Host:
         scope = self._scope
         if scope is None or name not in OPEN_TO_HOSTS or name not in CONTROLLER_FUNCTIONS:
             raise HostError(f"{name} can be called from a template, but not from the host")
-        return await bridged(lambda: scope.call(name, args, kwargs))
+        confined = replace(scope, trusted=False, peers=None, call_host=_no_call_back)
+        return await bridged(lambda: confined.call(name, args, kwargs))
+
+
+def _no_call_back(name: str, *_: object) -> Any:
+    raise HostError(f"{name} cannot be reached through the controller")
 
 
 def operator() -> str:

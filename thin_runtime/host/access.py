@@ -65,6 +65,11 @@ class Reader(HostData):
         return self.context.pillar
 
     @property
+    def may_write(self) -> bool:
+        """For the tree's own Python, which expects `__opts__["test"]`. A built-in state has no use for it."""
+        return self._escalate is not None
+
+    @property
     def sources(self) -> "Sources":
         from thin_runtime.host.sources import Sources
 
@@ -196,7 +201,8 @@ class Writer(Reader):
             self.context.facts.outdate()
 
     def _output_listener(self) -> "Callable[[int, bytes], None] | None":
-        if not self.opts.get("stream") or self.arguments.get("hide_output") or self.arguments.get("no_log"):
+        hidden = any(map(self.arguments.get, ("hide_output", "no_log")))
+        if hidden or self.arguments.get("output_loglevel") == "quiet" or not self.opts.get("stream"):
             return None
         return lambda stream, data: self.context.channel.send(NOTE, 0, "output", (stream, data))
 
