@@ -81,6 +81,7 @@ def install(writer: "Writer", packages: "Sequence[Wanted]", options: "Mapping[st
 
 
 def _install_commands(tool: "Manager", packages: "Sequence[Wanted]", staging: Staging) -> "list[list[str]]":
+    tool.checked(package.name for package in packages)
     if packages[0].source:
         paths = [staging.fetch(package.name + tool.file_suffix, package.source) for package in packages]
         return [tool.install_command(paths, files=True)]

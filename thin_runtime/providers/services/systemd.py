@@ -47,6 +47,8 @@ def reload_units(writer: "Writer") -> None:
 class Systemd(Init):
     def look(self, name: str, sig: "str | None" = None) -> Service:
         wanted = unit_name(name)
+        if "@." in wanted:  # a template can be enabled, but is never loaded
+            return self._from_files(name)
         unit = self._unit(wanted)
         missing = unit["LoadState"] == "not-found"
         stale = self._has_file(wanted) if missing else unit.get("NeedDaemonReload") == "yes"
@@ -55,6 +57,11 @@ class Systemd(Init):
         running = unit["ActiveState"] in ("active", "reloading")
         starting = unit["ActiveState"] == "activating"
         return Service(unit["LoadState"] != "not-found" or running, running, self._enabled(unit), starting)
+
+    def _from_files(self, name: str) -> Service:
+        state = self.host.run(["systemctl", "is-enabled", "--", unit_name(name)]).out
+        exists = state not in ("", "not-found")
+        return Service(exists, False, None if state in _SWITCHLESS else state.startswith("enabled"))
 
     def _unit(self, name: str) -> "Unit":
         known = self.host.fact(_Units).known
@@ -117,7 +124,7 @@ class Systemd(Init):
 
     def command(self, verb: str, name: str, no_block: bool) -> "list[str]":
         unit = unit_name(name)
-        if verb in ("enable", "disable") and not self.offline:
+        if verb in ("enable", "disable") and not self.offline and "@." not in unit:
             unit = self._unit(unit)["Id"]  # an alias cannot be enabled
         return ["systemctl", "--no-ask-password", *["--no-block"] * no_block, _VERBS.get(verb, verb), "--", unit]
 
@@ -162,9 +169,7 @@ class OfflineSystemd(Systemd):
     offline = True
 
     def look(self, name: str, sig: "str | None" = None) -> Service:
-        state = self.host.run(["systemctl", "is-enabled", "--", unit_name(name)]).out
-        exists = state not in ("", "not-found")
-        return Service(exists, False, None if state in _SWITCHLESS else state.startswith("enabled"))
+        return self._from_files(name)
 
     def act(self, writer: "Writer", verb: str, name: str, no_block: bool = False) -> None:
         if verb not in ("enable", "disable"):
