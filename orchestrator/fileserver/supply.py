@@ -6,7 +6,6 @@ slots or accumulators, is described as "late", and rendered when the host asks.
 
 import shlex
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -75,14 +74,15 @@ class _Rendering:
             variables["mode"] = arguments.get("file_mode")
         if str(variables["mode"]).isdecimal():
             variables["mode"] = str(variables["mode"]).lstrip("0").zfill(4)
+        context: dict[str, Any] = {}
         for key in ("defaults", "context"):
             if arguments.get(key) and not isinstance(arguments[key], dict):
                 raise HostError(f"`{key}` must be a mapping")
-            variables.update({str(name): value for name, value in (arguments.get(key) or {}).items()})
+            context.update({str(name): value for name, value in (arguments.get(key) or {}).items()})
+        variables.update({"context": context} if arguments.get("template") == "py" else {}, **context)
         if self.accumulator is not None:
             variables["accumulator"] = self.accumulator
-        # A template may change the lists and mappings that it is given.
-        return {key: deepcopy(value) if isinstance(value, dict | list) else value for key, value in variables.items()}
+        return variables
 
     def inside(self, inner: str) -> "_Rendering":
         """For one file of a folder."""
@@ -184,7 +184,7 @@ class Supply:
         chunk, engine = rendering.chunk, _engine_of(rendering.chunk)
         saltenv, path = parse_address(address, self._saltenv(chunk))
         tree = self._scope.site.states[saltenv]
-        if engine is None:
+        if engine is None or tree.is_binary(path):
             return self._shelf.put_file(tree, path)
 
         def render(renderer: Renderer) -> Description:
@@ -204,7 +204,7 @@ class Supply:
                     text = renderer.untrusted(text, name, variables)
                 else:
                     text = renderer.text(self._saltenv(chunk), text, name, variables, engine)
-            return self._shelf.put(encoded(text, arguments))
+            return None if text is None else self._shelf.put(encoded(text, arguments))
 
         return self._attempt(rendering, "contents", None, render) if engine else _or_error(lambda: render(None))
 

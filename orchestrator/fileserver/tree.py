@@ -46,6 +46,7 @@ class Tree:
         self.roots = tuple(roots)
         self._found: dict[str, Path | None] = {}
         self._texts: dict[str, str] = {}
+        self._binary: dict[str, bool] = {}
         self._listings: dict[tuple[str, bool], Listing] = {}
         self._listed: dict[str, str] = {}  # where the files of those listings are
         self._fingerprints: dict[str, Fingerprint] = {}
@@ -81,6 +82,17 @@ class Tree:
                 line = error.object.count(b"\n", 0, error.start) + 1
                 raise TreeError(Problem("the file is not UTF-8; save it in that encoding", str(found), line)) from None
         return self._texts[path]
+
+    def is_binary(self, path: str) -> bool:
+        """Whether a file is no template: it has a zero byte near its start, or is not UTF-8 and has no Jinja."""
+        if path not in self._binary:
+            try:
+                with open(self.shown(path), "rb") as file:
+                    start = file.read(8192)
+                    self._binary[path] = b"\0" in start or _is_foreign_text(start + file.read())
+            except OSError:
+                return False  # reading it as text will say why
+        return self._binary[path]
 
     def files(self, folder: str = "") -> list[str]:
         """Every file below `folder`, sorted."""
@@ -124,6 +136,10 @@ class Tree:
         if is_glob(pattern):
             return matching(self.sls_names, pattern)
         return [pattern] if self.sls_path(pattern) else []
+
+
+def _is_foreign_text(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() != data and not any(mark in data for mark in (b"{{", b"{%"))
 
 
 def _fingerprint(location: str, status: os.stat_result) -> Fingerprint:

@@ -62,8 +62,10 @@ os.setxattr("marked", "user.note", b"kept"); os.setxattr(".", "system.posix_acl_
         mount --bind /opt/a bound; mount --bind -o ro ro ro; mount --bind /opt/b ro/bound
         mount -t tmpfs -o size=16k tmpfs small; echo old | tee small/file > small/behind
         touch tight; mount --bind small/behind tight
+        mkdir locked; touch locked/a; mount --bind -o ro /opt/a locked/a
         echo stale > .plain.orch~
     """)
+    project.write({"states/site/a": "a", "states/site/b": "b"})
     long = "x" * 40000
     ran = project.apply(f"""
         /srv/marked: {{file.managed: [contents: new]}}
@@ -73,9 +75,11 @@ os.setxattr("marked", "user.note", b"kept"); os.setxattr(".", "system.posix_acl_
         /proc/sys/net/ipv4/ip_default_ttl: {{file.managed: [contents: 63]}}
         /srv/across: {{file.rename: [name: /srv/small/moved, source: /srv/plain]}}
         /srv/small/file: {{file.managed: [contents: {long}]}}
+        /srv/locked: {{file.recurse: [source: 'salt://site']}}
         /srv/tight: {{file.managed: [contents: {long}]}}
     """)
-    assert list(ran.outcomes.values()) == ["changed"] * 6 + ["failed"] * 2, ran.states
+    assert list(ran.outcomes.values()) == ["changed"] * 6 + ["failed"] * 3, ran.states
+    assert list(ran.states["/srv/locked"]["changes"]) == ["/srv/locked/b"]
     assert "/srv/small/file: No space left" in ran.states["/srv/small/file"]["comment"]
     assert host.sh("""
         cd /srv; stat -c '%a %U:%G' marked /opt/a; cat marked /opt/a /opt/b small/* /proc/sys/net/ipv4/ip_default_ttl
@@ -161,3 +165,20 @@ def test_swapping_a_folder_for_a_link_during_a_write_has_no_effect(tmp_path):
 
     FileWriter({}).write(f"{tmp_path}/folder/file", pieces())
     assert (os.listdir(tmp_path / "victim"), os.listdir(tmp_path / "aside")) == ([], ["file"])
+
+
+def test_a_new_owner_gets_no_more_than_the_state_asks_for(project, host):
+    host.sh("""
+        cd /srv; mkdir -p etc/sub full; touch ours theirs full/data; chown ops theirs; chmod 4755 ours theirs
+    """)
+    project.write({"states/site/sub/file": "x"})
+    ran = project.apply("""
+        /srv/ours: {file.managed: [user: deploy]}
+        /srv/theirs: {file.managed: [user: root]}
+        /srv/etc: {file.recurse: [source: 'salt://site', user: ops]}
+        /srv/full: {file.symlink: [target: etc, force: true]}
+    """)
+    assert list(ran.outcomes.values()) == ["changed", "changed", "changed", "failed"]
+    assert host.sh("cd /srv; stat -c %a:%U ours theirs etc etc/sub full/data").split() == [
+        *("4755:deploy", "755:root", "755:root", "755:ops", "644:root")
+    ]

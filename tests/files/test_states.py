@@ -61,10 +61,11 @@ def test_contents_and_templates(project, scratch, here):
     project.write(
         {
             "pillar/top.sls": "base: {'*': [p]}",
-            "pillar/p.sls": "{a: {b: one, c: two}, greeting: \"{{ '{{ word }}' }}\"}",
+            "pillar/p.sls": "{a: {b: one, c: two}, unset: ~, greeting: \"{{ '{{ word }}' }}\"}",
             "states/vars": "{% do hosts.append(1) %}{{ [name, source, mode, extra, hosts, port] | join(' ') }}\n",
             "states/late": "{{ salt['file.file_exists'](other) }}\n",
             "states/peers": "{{ accumulator.peers | join(',') }}\n",
+            "states/image": b"\xff\0{{",
             "states/slot": "{{ base }}\n",
             "scratch/on-host": "{{ port + 1 }}\n",
         }
@@ -73,6 +74,7 @@ def test_contents_and_templates(project, scratch, here):
         here("""
         keys: {file.managed: [name: @/keys, contents_pillar: ['a/b', 'a/c'], contents_delimiter: /]}
         pillar: {file.managed: [name: @/pillar, contents_pillar: greeting, template: jinja, word: hi]}
+        unset: {file.managed: [name: @/unset, contents_pillar: unset]}
         latin: {file.managed: [name: @/latin, contents: grüße, encoding: latin-1, contents_newline: false]}
         binary: {file.managed: [name: @/binary, contents: !!binary /wAK]}
         vars:
@@ -84,6 +86,7 @@ def test_contents_and_templates(project, scratch, here):
             - extra: x
             - defaults: {port: 1, hosts: []}
             - context: {port: 2}
+        image: {file.managed: [name: @/image, source: 'salt://image', template: jinja]}
         late: {file.managed: [name: @/late, source: 'salt://late', template: jinja, other: @/keys]}
         slot:
           file.managed:
@@ -95,10 +98,12 @@ def test_contents_and_templates(project, scratch, here):
     )
     assert {path.name: path.read_bytes() for path in scratch.iterdir() if path.name != "on-host"} == {
         "keys": b"one\ntwo\n",
+        "unset": b"",
         "pillar": b"hi\n",
         "latin": b"gr\xfc\xdfe",
         "binary": b"\xff\x00\n",
         **{name: f"{scratch}/{name} salt://vars 0640 x [1] 2\n".encode() for name in ("v1", "v2")},
+        "image": b"\xff\0{{",
         "late": b"True\n",
         "slot": b"b\n",
         "from-host": b"8\n",

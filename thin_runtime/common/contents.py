@@ -17,8 +17,11 @@ LARGEST_GROUP = 8 * PIECE  # of small files that are sent together
 _ABSENT = object()
 
 
-def contents_of(host: "HostData", arguments: "Mapping[str, Any]") -> "str | bytes":
-    """The lines that a state's arguments give, before any template. Bytes that are not text stay as they are."""
+def contents_of(host: "HostData", arguments: "Mapping[str, Any]") -> "str | bytes | None":
+    """The lines that a state's arguments give, before any template; None if the key that they name has no value.
+
+    Bytes that are not text stay as they are.
+    """
     value = arguments.get("contents")
     if arguments.get("contents_pillar") is not None:
         value = _looked_up(host.pillar, "pillar", arguments)
@@ -26,6 +29,8 @@ def contents_of(host: "HostData", arguments: "Mapping[str, Any]") -> "str | byte
         value = _looked_up(host.grains, "grains", arguments)
     if not value and not arguments.get("allow_empty", True):
         raise HostError("the file would be empty, and `allow_empty` is false")
+    if value is None:
+        return None
     if isinstance(value, bytes):
         binary = value
         try:
@@ -34,7 +39,7 @@ def contents_of(host: "HostData", arguments: "Mapping[str, Any]") -> "str | byte
             if arguments.get("template"):
                 raise HostError("the contents are binary, so they cannot be a template") from None
             return binary
-    if value is None or value == []:
+    if value == []:
         raise HostError("the contents are neither text nor a list of lines")
     text = "".join(line + "\n" for part in as_list(value) for line in str(part).splitlines())
     return text if arguments.get("contents_newline", True) else text.rstrip("\n")

@@ -28,26 +28,41 @@ def by_path(folder: str, steps: "Sequence[tuple[str, Change]]") -> "Change | Non
         effects.update(step.effects)
 
     def apply(writer: "Writer") -> "Outcome":
-        changes: "Changes" = {}
-        failures = []
-        for path, step in steps:
-            try:
-                writer.sleep(0)  # the run may have been stopped, or the state run out of time
-            except HostError as error:
-                return Failed(str(error), changes)
-            try:
-                outcome = step.apply(writer)
-            except (HostError, OSError) as error:
-                outcome = Failed(describe(error))
-            if outcome.changes:
-                changes.setdefault(path, {}).update(outcome.changes)
-            if isinstance(outcome, Failed):
-                failures.append(outcome.comment)
+        from thin_runtime.host.files.drafts import Group
+
+        group = writer.files.group = Group()
+        try:
+            changes, failures = _apply_each(writer, steps)
+        finally:
+            writer.files.group = None
+            group.commit()
+        for path, error in group.failures.items():
+            changes.pop(path, None)
+            failures.append(describe(error))
         if failures:
             return Failed("\n".join(failures[:20] + [f"and {len(failures) - 20} more"] * (len(failures) > 20)), changes)
         return Done(f"updated {_entries(len(changes))} of {folder}", changes)
 
     return Change(f"update {_entries(len(predicted))} of {folder}", predicted, apply, effects)
+
+
+def _apply_each(writer: "Writer", steps: "Sequence[tuple[str, Change]]") -> "tuple[Changes, list[str]]":
+    changes: "Changes" = {}
+    failures: "list[str]" = []
+    for path, step in steps:
+        try:
+            writer.sleep(0)  # the run may have been stopped, or the state run out of time
+        except HostError as error:
+            return changes, [str(error), *failures]
+        try:
+            outcome = step.apply(writer)
+        except (HostError, OSError) as error:
+            outcome = Failed(describe(error))
+        if outcome.changes:
+            changes.setdefault(path, {}).update(outcome.changes)
+        if isinstance(outcome, Failed):
+            failures.append(outcome.comment)
+    return changes, failures
 
 
 def _entries(count: int) -> str:

@@ -17,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
 
+_GROUP_SIZE = 64
 _ACL = "system.posix_acl_access"
 _ACL_MASK, _ACL_OTHERS = 0x10, 0x20
 _OF_THE_OLD_CONTENT = ("security.ima", "security.evm")
@@ -31,10 +32,11 @@ def write_all(descriptor: int, pieces: "Iterable[bytes]") -> None:
 
 
 class Draft:
-    """Call `fill`, then `commit`, and `close` in any case. What is None stays as the old file had it."""
+    """Made by `filled`, and then to be committed."""
 
     def __init__(self, place: Place, mode: "int | None", uid: "int | None", gid: "int | None") -> None:
         self._place = place
+        self.path = place.path
         old = place.status()
         if old is not None and not (stat.S_ISREG(old.st_mode) or stat.S_ISLNK(old.st_mode)):
             raise HostError(f"{place.path} is not a regular file")
@@ -52,6 +54,23 @@ class Draft:
 
             self._file, self._in_place = nameless_file(), True
 
+    @classmethod
+    def filled(
+        cls, place: Place, pieces: "Iterable[bytes]", mode: "int | None", uid: "int | None", gid: "int | None"
+    ) -> "Draft":
+        """What is None stays as the old file had it."""
+        own = Place(os.dup(place.folder), place.name, place.path)
+        draft = None
+        try:
+            draft = cls(own, mode, uid, gid)
+            draft._fill(pieces)
+        except BaseException:
+            with own:
+                if draft is not None:
+                    draft._close()
+            raise
+        return draft
+
     def _create(self) -> int:
         place = self._place
         place.draft.remove()
@@ -65,7 +84,7 @@ class Draft:
         self._named = True
         return file
 
-    def fill(self, pieces: "Iterable[bytes]") -> None:
+    def _fill(self, pieces: "Iterable[bytes]") -> None:
         write_all(self._file, pieces)
         if self._in_place:
             return
@@ -94,10 +113,19 @@ class Draft:
                 os.setxattr(self._file, name, _closed(value) if name == _ACL else value)
 
     def start_flushing(self) -> None:
-        """Lets the disk work on many drafts at once, before `commit` waits for each."""
-        os.posix_fadvise(self._file, 0, 0, os.POSIX_FADV_DONTNEED)
+        try:
+            os.posix_fadvise(self._file, 0, 0, os.POSIX_FADV_DONTNEED)
+        except OSError:
+            pass  # it is only advice
 
     def commit(self, durable: bool = True) -> None:
+        with self._place:
+            try:
+                self._replace(durable)
+            finally:
+                self._close()
+
+    def _replace(self, durable: bool) -> None:
         if not self._in_place:
             if durable:
                 os.fsync(self._file)
@@ -143,10 +171,36 @@ class Draft:
         finally:
             os.close(target)
 
-    def close(self) -> None:
+    def _close(self) -> None:
         os.close(self._file)
         if self._named:
             self._place.draft.remove()
+
+
+class Group:
+    """Drafts that are committed together, so that the disk works on many at once: several times faster.
+
+    `failures` gives the error for each path that was not replaced after all.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: "list[Draft]" = []
+        self.failures: "dict[str, Exception]" = {}
+
+    def add(self, draft: Draft) -> None:
+        self._waiting.append(draft)
+        if len(self._waiting) >= _GROUP_SIZE:
+            self.commit()
+
+    def commit(self) -> None:
+        for draft in self._waiting:
+            draft.start_flushing()
+        while self._waiting:
+            draft = self._waiting.pop(0)
+            try:
+                draft.commit()
+            except (HostError, OSError) as error:
+                self.failures[draft.path] = error
 
 
 def _reserve(file: int, old_size: int, size: int) -> None:

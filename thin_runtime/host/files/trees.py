@@ -23,6 +23,8 @@ def set_access(place: Place, mode: "int | None", uid: "int | None", gid: "int | 
         name, folder = (exact, None) if exact else (place.name, place.folder)
         if stat.S_ISLNK(old.st_mode):
             mode = None
+        elif mode is None and old.st_mode & (stat.S_ISUID | stat.S_ISGID) and old.st_uid in (0, os.geteuid()):
+            mode = stat.S_IMODE(old.st_mode)  # chown clears these bits; on another user's file that is as well
         elif mode is not None and new_owner:
             os.chmod(name, mode & old.st_mode & 0o777, dir_fd=folder)  # the new group never has the old one's rights
         if new_owner:
@@ -85,7 +87,7 @@ def _copy(old: Place, new: Place, mode: "int | None", uid: "int | None", gid: "i
     if owner[0] not in (None, status.st_uid) and mode == stat.S_IMODE(status.st_mode) and stat.S_ISREG(status.st_mode):
         mode &= ~(stat.S_ISUID | stat.S_ISGID)  # one user's program must not come to run as another
     if stat.S_ISREG(status.st_mode):
-        _copy_file(old, new, mode, *owner)
+        Draft.filled(new, pieces_of(old.open(os.O_RDONLY | os.O_NONBLOCK), old.path), mode, *owner).commit()
     else:
         if stat.S_ISLNK(status.st_mode):
             os.symlink(os.readlink(old.name, dir_fd=old.folder), new.name, dir_fd=new.folder)
@@ -98,12 +100,3 @@ def _copy(old: Place, new: Place, mode: "int | None", uid: "int | None", gid: "i
             os.mknod(new.name, stat.S_IFMT(status.st_mode) | 0o600, status.st_rdev, dir_fd=new.folder)
         set_access(new, mode, *owner)
     os.utime(new.name, ns=(status.st_atime_ns, status.st_mtime_ns), dir_fd=new.folder, follow_symlinks=False)
-
-
-def _copy_file(old: Place, new: Place, mode: int, uid: "int | None", gid: "int | None") -> None:
-    draft = Draft(new, mode, uid, gid)
-    try:
-        draft.fill(pieces_of(old.open(os.O_RDONLY | os.O_NONBLOCK), old.path))
-        draft.commit()
-    finally:
-        draft.close()

@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterable
 
+    from thin_runtime.host.files.drafts import Group
     from thin_runtime.host.files.places import Place
 
 
@@ -29,6 +30,8 @@ def _own_name(path: str) -> "Place":
 
 
 class FileWriter(FileReader):
+    group: "Group | None" = None  # while one is set, a written file takes its place only when the group is committed
+
     def write(
         self,
         path: str,
@@ -46,12 +49,11 @@ class FileWriter(FileReader):
         from thin_runtime.host.files.drafts import Draft
 
         with _locate(path, follow) as place:
-            draft = Draft(place, mode, uid, gid)
-            try:
-                draft.fill([content] if isinstance(content, bytes) else content)
-                draft.commit(durable)
-            finally:
-                draft.close()
+            draft = Draft.filled(place, [content] if isinstance(content, bytes) else content, mode, uid, gid)
+        if self.group is None:
+            draft.commit(durable)
+        else:
+            self.group.add(draft)
 
     def make_directory(
         self,

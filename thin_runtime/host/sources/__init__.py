@@ -120,15 +120,17 @@ class Sources:
             raise HostError(description["error"])
         return description if isinstance(description, dict) else None
 
-    def contents(self) -> Content:
-        """What the state's `contents`, `contents_pillar` or `contents_grains` give."""
-        arguments, chunk = self._arguments, self._host.chunk
-        if "contents" in self._known and chunk and arguments["name"] == chunk.arguments["name"]:
-            return self.from_tree("contents", self._known["contents"])
+    def contents(self) -> "Content | None":
+        """What the state's `contents`, `contents_pillar` or `contents_grains` give; None for a key with no value."""
+        arguments = self._arguments
+        if "contents" in self._known:
+            described = self._known["contents"]
+            described = self._ask_to_render("contents", None) if described == "late" else described
+            return None if described is None else self.from_tree("contents", described)
         text = contents_of(self._host, arguments)
         if arguments.get("template") and isinstance(text, str):
             return self.from_tree("contents", self._ask_to_render("contents", None, text))
-        return Content.of(encoded(text, arguments))
+        return None if text is None else Content.of(encoded(text, arguments))
 
     def _ask_to_render(self, address: str, name: "str | None", text: "str | None" = None) -> "Any":
         host, chunk = self._host, self._host.chunk

@@ -2,7 +2,7 @@
 
 import os
 
-from thin_runtime.common.errors import HostError
+from thin_runtime.common.errors import HostError, Missing
 from thin_runtime.common.plans import Failed, Unchanged, combine
 from thin_runtime.common.registry import state
 from thin_runtime.providers import paths
@@ -76,7 +76,7 @@ def symlink(
 ) -> "Plan":
     """Make sure that `name` is a symbolic link to `target`. Another link there is replaced in one step.
 
-    A file or folder in the way is moved to `backupname`, or removed with `force` (a file also with `atomic`). The
+    A file or folder in the way is moved to `backupname`; a file may also be replaced with `force` or `atomic`. The
     link belongs to `user`, by default the one who runs the state, unless `inherit_user_and_group` keeps its owner.
     `mode` is for the folders that `makedirs` makes.
     """
@@ -86,9 +86,7 @@ def symlink(
     if inherit_user_and_group and status and host.files.kind(path) == "link":
         user, group = status.st_uid if user is None else user, status.st_gid if group is None else group
     access = link_access(host, user, group, mode)
-    steps = symlink_steps(
-        host, path, str(target), access, force or atomic and host.files.kind(path) == "file", backupname
-    )
+    steps = symlink_steps(host, path, str(target), access, force or atomic and not backupname, backupname)
     parents = None if status else paths.make_parents(host, path, makedirs, access)
     return combine([parents, *steps], f"{path} is a link to {target}")
 
@@ -131,7 +129,7 @@ def symlink_steps(
         elif not force:
             raise HostError(f"a {kind} is where the link {path} should be; `force` or `backupname` would replace it")
         elif kind == "directory":
-            clearing = paths.remove(host, path, {})
+            raise Missing(f"a folder is where the link {path} should be; `backupname` would move it aside")
     host.files.vet(path, follow=False)
     words, effects = f"{path} to {target}", host.files.forecast.link(path, target, uid, gid)
     return [
@@ -177,6 +175,7 @@ def hardlink(
             raise HostError(f"a file is where the hard link {path} should be; `force: true` would replace it")
         changes["forced"] = "File for hard link was forcibly replaced"
     host.files.vet(path, follow=False)
+    host.files.vet(target)
     parents = paths.make_parents(
         host, path, makedirs, link_access(host, owner if user is None else user, group, dir_mode)
     )

@@ -115,9 +115,10 @@ def managed(
             content = sources.open(source, source_hash, skip_verify, source_hash_name, verify_ssl, path, use_etag)
         else:
             content = sources.contents()
-        if signature and not content.is_at(host.files, path):
-            _signers(host, arguments).verify(content, signature)
-        file.access = access.with_mode(content.mode) if keep_mode else access
+    if content and signature and not content.is_at(host.files, path):
+        _signers(host, arguments).verify(content, signature)
+    if content and keep_mode:
+        file.access = access.with_mode(content.mode)
     steps = file.steps(content)
     if steps[-1] and content and (ignore_ordering or ignore_whitespace or ignore_comment_characters):
         steps[-1].triggers = _differs_in_substance(host, file, content, arguments)

@@ -59,7 +59,8 @@ def recurse(
     `file_mode: keep` takes each file's mode from the tree. `template` renders every file.
 
     `clean` removes all else, but for what `exclude_pat` matches and what the required file states manage.
-    Missing folders above `name` are always made.
+    Missing folders above `name` are always made. A folder that exists keeps its owner and mode unless the source
+    has a file directly in it.
     """
     if "mode" in variables:
         raise HostError("file.recurse takes `file_mode` and `dir_mode`, not `mode`")
@@ -71,7 +72,7 @@ def recurse(
     update = _Update(host, root, clean)
     parents = paths.make_parents(host, root, True, for_folders)
     for folder in layout.folders:
-        update.folder(folder, for_folders)
+        update.folder(folder, for_folders, folder in layout.managed)
     update.files(sources, layout.files, for_files, keep_mode, replace, backup)
     for path, target in layout.links.items():
         update.link(path, target, user, group, force_symlinks)
@@ -96,9 +97,11 @@ class _Layout:
         self.files: "dict[str, tuple[str, Any]]" = {}
         self.links: "dict[str, str]" = {}
         self._folders = {root}
+        self.managed: "set[str]" = set()  # the folders that get their owner and mode even if they exist
         for address, listing in found if merge else found[:1]:
             self._add(root.rstrip("/"), address, listing)
         self.folders = sorted(self._folders)
+        self.managed.update(path.rpartition("/")[0] for path in self.files)
 
     def _add(self, root: str, address: str, listing: "dict[str, Any]") -> None:
         base, mark, query = address.partition("?")
@@ -111,6 +114,7 @@ class _Layout:
         for inner in listing["folders"]:
             if self._claim(f"{root}/{inner}"):
                 self._folders.add(f"{root}/{inner}")
+            self.managed.add(f"{root}/{inner}")
 
     def _claim(self, path: str) -> bool:
         """Add the folders above a path, unless an earlier source has taken it or has a file in their place."""
@@ -138,13 +142,13 @@ class _Update:
     def _add(self, path: str, *steps: "Change | None") -> None:
         self.steps += [(path, step) for step in steps if step is not None]
 
-    def folder(self, path: str, access: Access) -> None:
+    def folder(self, path: str, access: Access, managed: bool) -> None:
         host = self._host
         status = (
             None if os.path.dirname(path) in self.fresh else host.files.status(path, True) or host.files.status(path)
         )
         if status is not None and kind_of(status) == "directory":
-            return self._add(path, paths.set_access(host, path, status, access, follow=True))
+            return self._add(path, paths.set_access(host, path, status, access, follow=True) if managed else None)
         if status is not None:
             if not self._clean or path == self._root:
                 raise HostError(f"{path} is not a folder")
