@@ -194,7 +194,7 @@ def test_rsa_keys_and_a_server_with_only_old_algorithms(site):
     site.sshd(2201, "HostKey /srv/rsa", *map(" ".join, old.items()))
     site.roster(
         modern={"ssh_options": ["IdentitiesOnly=yes", "Compression=yes"]},
-        allowed={"port": 2201, "ssh_options": [f"{name}=+{value}" for name, value in old.items()]},
+        allowed={"port": 2201, "ssh_options": [f"{name}=^{value}" for name, value in old.items()]},
         default={"port": 2201},
     )
     said = site.said("--key", key, "--accept-new-host-keys", "echo in")

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 import pytest
 
-from orchestrator.run.transfer.fetch import folder_name
 from orchestrator.run.transfer.landing import Landing
 from orchestrator.run.transfer.remote import TransferError
 from orchestrator.run.transfer.untar import Untar
@@ -118,7 +117,6 @@ def test_no_archive_leads_out_of_the_folder(tmp_path):
             assert os.path.realpath(path).startswith(str(root)) and not path.lstat().st_mode & 0o6000
     assert contents(outside) == {"file": (b"old", 0)} and (outside / "file").stat().st_nlink == 1
     assert all(path.name.startswith(("host", "outside")) for path in tmp_path.iterdir())
-    assert [folder_name(name) for name in ("..", "a/b", "web.1")] == ["%2E%2E", "a%2Fb", "web.1"]
 
 
 @pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT, tarfile.USTAR_FORMAT])
@@ -135,7 +133,7 @@ def test_hosts_with_other_tools(site, shell):
     project = site.project
     if shell == "busybox":
         site.unpack("busybox")
-        site.host.sh("busybox --install -s /usr/local/bin")
+        site.host.sh("busybox --install -s /usr/local/bin; rm /usr/local/bin/setpriv")
     site.host.sh(f"ln -sf /usr/bin/{shell} /usr/bin/sh; chsh -s /bin/sh root")
     project.write({"site/a": "a", "site/b": "b", "site/sub/" + "long" * 40: "c", "script": "echo $1 Ё; cat"})
     assert project.on_hosts("copy", "site", "/srv/").code == 0

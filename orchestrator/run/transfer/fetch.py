@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from orchestrator.events import Returned, Status
+from orchestrator.report.files import safe_name
 from orchestrator.run.scripts import quoted_path
 from orchestrator.run.transfer import remote
 from orchestrator.run.transfer.landing import Landing
@@ -23,12 +24,6 @@ _SCRIPT = (
     'else ls -dL "$from" 2>&1 | sed "s/^ls: //" >&2; exit 1; fi'
 )
 _HARMLESS = re.compile(r"(tar: .*: (file changed as we read it|File removed before we read it|socket ignored)\n?)+")
-
-
-def folder_name(host: str) -> str:
-    """One path component, and another for each host."""
-    name = host.replace("%", "%25").replace("/", "%2F")
-    return name.replace(".", "%2E") if name in (".", "..") else name
 
 
 class _Receiver:
@@ -85,7 +80,7 @@ class FetchJob:
     async def perform(self, visit: Visit) -> Status:
         name = posixpath.basename(posixpath.normpath(self.source))
         name = "files" if name in ("", ".", "..", "~") else name
-        root = os.path.join(self.folder, folder_name(visit.target.name))
+        root = os.path.join(self.folder, safe_name(visit.target.name))
         landing = Landing(root)
         receiver = _Receiver(landing, name, self.most_bytes)
         program = await remote.start(visit, f"from={quoted_path(self.source)}; {_SCRIPT}", f"fetching {self.source}")
@@ -101,5 +96,5 @@ class FetchJob:
             visit.warnings += landing.warnings
         if visit.error is not None:
             return "failed"
-        visit.returned = Returned({"path": os.path.join(root, name), "files": landing.files, "bytes": landing.size})
+        visit.returned = Returned({"name": name, "files": landing.files, "bytes": landing.size})
         return "ok"
