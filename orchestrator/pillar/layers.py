@@ -32,10 +32,10 @@ class Merger:
         return {key: self._one(each) for key, each in values.items()}
 
     def _one(self, values: list[Any]) -> Any:
-        kind = type(values[-1])
+        kind = dict if isinstance(values[-1], dict) else type(values[-1])
         if len(values) == 1 or self.strategy in ("overwrite", "aggregate"):
             return values[-1]
-        alike = list(takewhile(lambda value: type(value) is kind, reversed(values)))[::-1]
+        alike = list(takewhile(lambda value: isinstance(value, kind), reversed(values)))[::-1]
         if kind is dict:
             return self.all(alike)
         return joined(*alike) if kind is list and self.lists else values[-1]

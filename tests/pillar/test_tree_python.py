@@ -52,9 +52,9 @@ MARKS = """
         __salt__["cmd.run"](["touch", name])
         return {"name": name, "result": True, "changes": {"new": host}, "comment": ["made", __low__["__id__"]]}
 
-    def reckless(name, changes=None):
+    def reckless(name, did=None):
         _note(name, "called")
-        return {"name": name, "result": True, "changes": changes or {}, "comment": ""}
+        return {"name": name, "result": True, "changes": did or {}, "comment": ""}
 
     def sloppy(name):
         if not __opts__["test"]:
@@ -139,7 +139,7 @@ def test_a_state_that_ignores_the_dry_run_is_called_once_and_only_for_real(tree,
     sls = f"""
         cause: test.succeed_with_changes
         quiet: {{mark.reckless: [name: {scratch}/quiet, watch: [cause]]}}
-        loud: {{mark.reckless: [name: {scratch}/loud, changes: {{a: 1}}, watch: [cause]]}}
+        loud: {{mark.reckless: [name: {scratch}/loud, did: {{a: 1}}, watch: [cause]]}}
         held: {{mark.reckless: [name: {scratch}/held, noop: true]}}
         sloppy: {{mark.sloppy: [name: {scratch}/sloppy]}}
         defiant: mark.defiant
@@ -159,7 +159,8 @@ def test_a_module_can_use_a_library_that_an_earlier_state_installs(host, project
     project.write({"states/_modules/late.py": "import fresh\ndef value(): return fresh.VALUE\n"})
     real = project.apply("""
         early: {module.run: [late.value: []]}
-        /usr/lib/python3/dist-packages/fresh.py: {file.managed: [contents: VALUE = 4, makedirs: true, reload_modules: true]}
+        /usr/lib/python3/dist-packages/fresh.py:
+          {file.managed: [contents: VALUE = 4, makedirs: true, reload_modules: true]}
         late: {module.run: [late.value: []]}
     """)
     assert "_modules/late.py:1: ModuleNotFoundError" in real.states["early"]["comment"]

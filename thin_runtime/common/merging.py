@@ -16,7 +16,9 @@ STRATEGIES = ("smart", "recurse", "overwrite", "aggregate", "list", "none")
 def copied(value: "Any") -> "Any":
     """A deep copy of plain data, several times faster than `copy.deepcopy`."""
     if isinstance(value, dict):
-        return {key: copied(item) for key, item in value.items()}
+        items = {key: copied(item) for key, item in value.items()}
+        # An ordered mapping stays one: YAML output sorts the keys of any other.
+        return type(value)(items) if hasattr(value, "move_to_end") else items
     if isinstance(value, list):
         return [copied(item) for item in value]
     return value
