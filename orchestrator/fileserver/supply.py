@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 _JINJA_BY_DEFAULT = ("file.append", "file.prepend", "file.blockreplace")
 _NAME_IS_SOURCE = ("cmd.script", "cmd.wait_script", "cron.file")
+# These hold text for the host, often made from its own grains. An address in one of them is only text.
+_PLAIN_TEXT = ("contents", "content", "text", "context", "defaults", "dataset", "repl", "pattern", "env", "comment")
 _SEEN_BY_TEMPLATES = ("name", "user", "group", "mode", "attrs")
 _MOST_LATE_BYTES = 512 << 20
 
@@ -126,12 +128,8 @@ class Supply:
         waits = templated and any(text.startswith("__slot__:") for text in texts)
         rendering = _Rendering(chunk, self._ahead if templated and not waits else None, chunk.arguments)
         files = self._sources(rendering, sources)
-        if others := [text for text in texts if text.startswith(SCHEME) and text not in sources]:
-            self._shelf.allow([text for text in texts if text not in sources], self._saltenv(chunk))
-            places = {address: parse_address(address, self._saltenv(chunk)) for address in others}
-            for address, (saltenv, path) in places.items():
-                if (tree := self._scope.site.states[saltenv]).is_file(path):
-                    files[address] = self._shelf.put_file(tree, path)
+        if any(text.startswith(SCHEME) and text not in sources for text in texts):
+            files.update(self._others(chunk, sources))
         if templated:
             files["templates"] = [address for address in sources if not address.startswith(SCHEME)]
         if chunk.function == "file.managed" and self._makes_contents(chunk):
@@ -140,6 +138,18 @@ class Supply:
             files["gathered_for"] = id(chunk) in self._awaited_by_files
         if chunk.function.startswith(("file.", "ini.")) and self._shelf.holds_secret("\n".join(texts)):
             files["secret"] = True
+        return files
+
+    def _others(self, chunk: "Chunk", sources: list[str]) -> dict[str, Any]:
+        """Files in further arguments, such as a key or a package. A folder is described only if the host asks."""
+        built_in = find("state", chunk.function) is not None
+        given = [value for key, value in chunk.arguments.items() if not (built_in and key in _PLAIN_TEXT)]
+        texts, files = [text for text in texts_in(given) if text not in sources], {}
+        self._shelf.allow(texts, self._saltenv(chunk))
+        for address in (text for text in texts if text.startswith(SCHEME)):
+            saltenv, path = parse_address(address, self._saltenv(chunk))
+            if (tree := self._scope.site.states[saltenv]).is_file(path):
+                files[address] = self._shelf.put_file(tree, path)
         return files
 
     def _sources(self, rendering: _Rendering, sources: list[str]) -> dict[str, Any]:

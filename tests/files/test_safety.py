@@ -182,3 +182,23 @@ def test_a_new_owner_gets_no_more_than_the_state_asks_for(project, host):
     assert host.sh("cd /srv; stat -c %a:%U ours theirs etc etc/sub full/data").split() == [
         *("4755:deploy", "755:root", "755:root", "755:ops", "644:root")
     ]
+
+
+def test_a_login_that_is_not_root(project, host):
+    host.sh("cd /srv; echo old > shared; chown ops:deploy shared; chmod 664 shared; echo old > closed")
+    ran = project.apply(
+        """
+        ~/a/b: {file.managed: [contents: x, makedirs: true, check_cmd: test -s]}
+        ~/a/link: {file.symlink: [target: b]}
+        ~/copy: {file.copy: [source: /etc/skel]}
+        /srv/shared: {file.managed: [contents: new]}
+        /srv/closed: {file.managed: [contents: new]}
+        ~/given: {file.managed: [contents: x, user: root]}
+        """,
+        *("-u", "deploy"),
+    )
+    assert list(ran.outcomes.values()) == ["changed"] * 4 + ["failed"] * 2, ran.states
+    assert ran.states["/srv/closed"]["comment"] == "/srv/closed: Permission denied"
+    assert host.sh("stat -c %a:%U /srv/shared; cat /srv/shared; ls /home/deploy").split() == [
+        *("664:ops", "new", "a", "copy")
+    ]

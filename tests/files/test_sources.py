@@ -141,3 +141,18 @@ def test_signatures(project, host):
     )
     assert list(project.apply(sls).outcomes.values()) == list(cases.values())
     assert host.sh("ls /srv").split() == ["0", "1"]
+
+
+def test_an_address_in_plain_text_gives_the_host_nothing(project, scratch, here):
+    project.write({"states/key": "private", "states/dir/a": "a", "states/dir/b": "b"})
+    ran = project.apply(
+        here("""
+        text: {file.managed: [name: @/text, contents: 'salt://key']}
+        made: {file.managed: [name: @/made, source: '__slot__:salt:file.join(salt://, key)']}
+        """)
+    )
+    assert ran.outcomes == {"text": "changed", "made": "failed"}
+    assert "not given to this host" in ran.states["made"]["comment"]
+    assert project.call("cp.get_file", "salt://key", scratch / "called") == f"{scratch}/called"
+    project.call("state.single", "file.recurse", f"name={scratch}/dir", "source=salt://dir", "exclude_pat=b")
+    assert os.listdir(scratch / "dir") == ["a"]

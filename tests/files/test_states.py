@@ -1,5 +1,9 @@
 import json
 import os
+import shutil
+import subprocess
+
+import pytest
 
 
 def listing(folder):
@@ -281,3 +285,18 @@ def test_functions(project, scratch, here):
         *({"result": True, "comment": "'/u' moved to '/x/y'"}, True, False, "0600", "a", [".", "..", "a", "l", "y"], 6),
         *(True, "", [["a", 2], ["l", 2], ["a", 2], ["u", 2]], "b\n"),
     ]
+
+
+def test_an_immutable_file_is_unlocked_only_for_the_write(project, scratch, here):
+    file = scratch / "locked"
+    file.write_text("old\n")
+    if not shutil.which("chattr") or subprocess.run(["chattr", "+i", file]).returncode:
+        pytest.skip("needs root, chattr and a file system with attributes")
+    try:
+        refused = project.apply(here("@/locked: {file.managed: [contents: new, attrs: d, check_cmd: 'false']}"))
+        assert refused.code == 2 and project.call("file.lsattr", file) == {str(file): ["i"]}
+        real = project.converge(here("@/locked: {file.managed: [contents: new, attrs: di]}"))
+        assert real.states[str(file)]["changes"]["attrs"] == {"old": "i", "new": "di"}
+        assert file.read_text() == "new\n"
+    finally:
+        subprocess.run(["chattr", "-i", file], check=True)

@@ -4,13 +4,14 @@ import os
 
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError
-from thin_runtime.common.plans import Change, Done
+from thin_runtime.common.plans import Change, Done, Failed, combine
 from thin_runtime.common.text import to_bytes, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Mapping
 
+    from thin_runtime.common.plans import Outcome
     from thin_runtime.host.access import Reader, Writer
     from thin_runtime.host.sources import Content
 
@@ -75,18 +76,25 @@ def with_attributes(
     if not changes and not any(steps):
         return steps
 
-    def unlock(writer: "Writer") -> Done:
+    rest = combine(steps, "")
+    inner = rest if isinstance(rest, Change) else Change("", {}, lambda writer: Done("", {}))
+
+    def apply(writer: "Writer") -> "Outcome":
+        outcome: "Outcome" = Failed("")
         _chattr(writer, path, "-", set(old) & {"i", "a"})
-        return Done("", {})
+        try:
+            outcome = inner.apply(writer)
+        finally:
+            if writer.files.kind(path, follow=True) is not None:
+                now, final = set(attributes_of(writer, path)), wanted if isinstance(outcome, Done) else set(old)
+                _chattr(writer, path, "-", now - final)
+                _chattr(writer, path, "+", final - now)
+        if isinstance(outcome, Failed):
+            return outcome
+        return Done(outcome.comment or f"set the attributes of {path}", {**outcome.changes, **changes})
 
-    def settle(writer: "Writer") -> Done:
-        now = set(attributes_of(writer, path))
-        _chattr(writer, path, "-", now - wanted)
-        _chattr(writer, path, "+", wanted - now)
-        return Done(f"set the attributes of {path}", changes)
-
-    unlocking = Change(f"unlock {path}", {}, unlock) if any(steps) and set(old) & {"i", "a"} else None
-    return [unlocking, *steps, Change(f"set the attributes of {path}", changes, settle)]
+    action = inner.action or f"set the attributes of {path}"
+    return [Change(action, {**inner.predicted, **changes}, apply, inner.effects, triggers=inner.triggers)]
 
 
 def label_of(path: str) -> "list[str]":

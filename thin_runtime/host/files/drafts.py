@@ -108,7 +108,7 @@ class Draft:
         present = _attributes_of(self._file)
         if _ACL in present and _ACL not in wanted:
             os.removexattr(self._file, _ACL)  # from the folder's default ACL
-        for name, value in wanted.items():
+        for name, value in sorted(wanted.items(), key=lambda item: item[0] == _ACL):  # it may take our write right
             if name not in _OF_THE_OLD_CONTENT and present.get(name) != value:
                 os.setxattr(self._file, name, _closed(value) if name == _ACL else value)
 

@@ -37,7 +37,7 @@ def fetch(host: "Reader", url: str, shown: str, verify_ssl: bool = True, etag: "
     """Raises NotFound if the server cannot be reached or has no such file. `shown` is the URL for messages."""
     patience = min(SILENCE_SECONDS, max(0.1, host.deadline - time.monotonic())) if host.deadline else SILENCE_SECONDS
     try:
-        reply = _opener(host, url, verify_ssl).open(_request(url, etag), timeout=patience)
+        reply = opener(host, url, verify_ssl).open(_request(url, etag), timeout=patience)
     except HTTPError as error:
         error.close()
         if etag and error.code == _NOT_MODIFIED:
@@ -65,7 +65,7 @@ def _request(url: str, etag: "str | None") -> request.Request:
     return asking
 
 
-def _opener(host: "Reader", url: str, verify_ssl: bool) -> request.OpenerDirector:
+def opener(host: "Reader", url: str, verify_ssl: bool) -> request.OpenerDirector:
     """Proxies and trusted certificates are those of the run's environment, which states can change."""
     variables = host.context.environment
     proxies = {name[:-6].lower(): value for name, value in sorted(variables.items()) if name.lower().endswith("_proxy")}

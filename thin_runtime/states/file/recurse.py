@@ -5,6 +5,7 @@ import os
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.digests import WORTH_OPENSSL, new_hash
 from thin_runtime.common.errors import HostError
+from thin_runtime.common.patterns import selector
 from thin_runtime.common.plans import Change, combine
 from thin_runtime.common.registry import state
 from thin_runtime.host.files.reader import kind_of
@@ -16,7 +17,7 @@ from thin_runtime.providers.wholefile import WholeFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
     from thin_runtime.common.plans import Outcome, Plan
     from thin_runtime.host.access import Reader, Writer
@@ -66,7 +67,8 @@ def recurse(
         raise HostError("file.recurse takes `file_mode` and `dir_mode`, not `mode`")
     root, user, keep_mode = paths.absolute(name), owner if user is None else user, str(file_mode).lower() == "keep"
     sources = Sources(host, {**host.arguments, "template": template})
-    layout = _Layout(root, sources, [str(each) for each in as_list(source)], merge)
+    takes = selector(include_pat, exclude_pat, maxdepth)
+    layout = _Layout(root, sources, [str(each) for each in as_list(source)], merge, takes, include_empty)
     for_folders = Access(host, user, group, dir_mode)
     for_files = for_folders.with_mode(None if keep_mode else mode_of(file_mode))
     update = _Update(host, root, clean)
@@ -85,9 +87,17 @@ def recurse(
 
 
 class _Layout:
-    """What the sources put where. The controller has applied the patterns."""
+    """What the sources put where. The controller has left out what `takes` refuses, if it knew of the state."""
 
-    def __init__(self, root: str, sources: Sources, addresses: "list[str]", merge: bool) -> None:
+    def __init__(
+        self,
+        root: str,
+        sources: Sources,
+        addresses: "list[str]",
+        merge: bool,
+        takes: "Callable[[str], bool]",
+        include_empty: bool,
+    ) -> None:
         if not all(address.startswith("salt://") for address in addresses):
             raise HostError("the `source` of file.recurse must be a salt:// folder")
         listings = [(address, sources.folder(address)) for address in addresses]
@@ -97,21 +107,22 @@ class _Layout:
         self.files: "dict[str, tuple[str, Any]]" = {}
         self.links: "dict[str, str]" = {}
         self._folders = {root}
+        self._takes = takes
         self.managed: "set[str]" = set()  # the folders that get their owner and mode even if they exist
         for address, listing in found if merge else found[:1]:
-            self._add(root.rstrip("/"), address, listing)
+            self._add(root.rstrip("/"), address, listing if include_empty else {**listing, "folders": []})
         self.folders = sorted(self._folders)
         self.managed.update(path.rpartition("/")[0] for path in self.files)
 
     def _add(self, root: str, address: str, listing: "dict[str, Any]") -> None:
         base, mark, query = address.partition("?")
         for inner, description in listing["files"].items():
-            if self._claim(f"{root}/{inner}"):
+            if self._takes(inner) and self._claim(f"{root}/{inner}"):
                 self.files[f"{root}/{inner}"] = f"{base.rstrip('/')}/{inner}{mark}{query}", description
         for inner, target in listing["links"].items():
-            if self._claim(f"{root}/{inner}"):
+            if self._takes(inner) and self._claim(f"{root}/{inner}"):
                 self.links[f"{root}/{inner}"] = target
-        for inner in listing["folders"]:
+        for inner in filter(self._takes, listing["folders"]):
             if self._claim(f"{root}/{inner}"):
                 self._folders.add(f"{root}/{inner}")
             self.managed.add(f"{root}/{inner}")
