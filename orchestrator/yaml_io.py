@@ -5,6 +5,7 @@ recursion, so that nesting and aliases can be counted before they do harm.
 """
 
 import marshal
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,6 +21,7 @@ MOST_ALIASED = 2_000_000  # values that aliases may add to one document; 64 char
 Path = tuple[str | int, ...]
 
 _KEPT_BYTES, _KEPT_TEXTS = 48 << 20, 1024
+_NO_BREAK_SPACE = "a no-break space (U+00A0) stands where YAML needs a plain one"
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", *(_TAG + name for name in ("str", "timestamp", "value", "python/unicode", "python/str"))}
 _COLLECTION_TAGS = {None, "!", *(_TAG + name for name in ("map", "seq", "omap", "python/tuple"))}
@@ -49,6 +51,8 @@ def _tagged(tag: str, text: str) -> Any:
 
 @lru_cache(maxsize=8192)
 def _plain(text: str) -> Any:
+    if "\xa0" in text and re.match(r"([\w.-]+:|-)?\xa0", text):
+        raise ValueError(_NO_BREAK_SPACE)
     return _tagged(_resolver.resolve(yaml.ScalarNode, text, (True, False)), text)
 
 
@@ -169,15 +173,26 @@ def _refuse_deep(level: list[Any]) -> None:
     raise YamlError(f"aliases nest values more than {DEEPEST} levels deep", None)
 
 
+def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
+    """Where the cause is one that cannot be seen, name that in place of what the parser made of it."""
+    words = " ".join(filter(None, [error.problem, error.context]))
+    if error.problem_mark is None:
+        return YamlError(words, None)
+    at, lines = error.problem_mark.line, [*text.split("\n"), ""]
+    for number in range(min(at, len(lines) - 1), max(at - 2, -1), -1):
+        if re.match(r"[ -]*([\w.-]+:)?\xa0", lines[number]):
+            return YamlError(_NO_BREAK_SPACE, number + 1)
+        if lines[number].startswith("```"):
+            return YamlError("a Markdown fence is no part of YAML; remove the line", number + 1)
+    tabbed = "".join(lines[at : at + 1]).lstrip(" ").startswith("\t")
+    return YamlError("a tab is used to indent" if tabbed else words, at + 1)
+
+
 def _events(text: str) -> Iterator[Any]:
     try:
         yield from iter(yaml.CSafeLoader(text).get_event, None)
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        line = mark.line + 1 if mark else None
-        tabbed = mark is not None and "".join(text.split("\n")[mark.line : mark.line + 1]).lstrip(" ").startswith("\t")
-        words = "a tab is used to indent" if tabbed else " ".join(filter(None, [error.problem, error.context]))
-        raise YamlError(words, line) from None
+        raise _explained(error, text) from None
     except yaml.reader.ReaderError as error:
         raise YamlError(error.reason, text.encode()[: error.position].count(b"\n") + 1) from None
     except UnicodeEncodeError as error:

@@ -16,7 +16,7 @@ from orchestrator.inventory.target import Target
 _PROGRAM_SECONDS = 300
 _NOT_INVENTORIES = (".md", ".rst", ".bak", ".orig", ".retry", ".cfg", ".swp", ".pyc", ".rpmnew", ".dpkg-old", "~")
 _FIRST_LINE = re.compile(r"^[ \t]*([^\s#;].*)", re.MULTILINE)
-_YAML_START = re.compile(r"""---|%YAML|\{|- |\[\s*["']|[^\s=#]+(?<!:)[ \t]*:(\s|$)""")
+_YAML_START = re.compile(r"""---|%YAML|```|\{|- |\[\s*["']|[^\s=#]+(?<!:)[ \t]*:(\s|$)""")
 
 
 def load_inventory(*sources: str | os.PathLike[str]) -> tuple[Target, ...]:

@@ -18,6 +18,8 @@ _BRACKETED = re.compile(r"\[([\da-fA-F.]*:[\da-fA-F.]*:[\w:.%]*)\](?::(.*))?")
 
 
 def _checked(pattern: re.Pattern[str], what: str, text: str) -> str:
+    if not text:
+        raise ValueError(f"{what} is missing")
     if not pattern.fullmatch(text):
         why = "would be read as an option" if text.startswith("-") else f"is not {what}"
         raise ValueError(f"`{ascii(text)[1:-1][:200]}` {why}")

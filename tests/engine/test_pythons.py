@@ -23,7 +23,7 @@ def test_the_runtime_works(project, scratch, python):
     subprocess.run([python, "-ISB", "-c", IMPORT_ALL], cwd=ROOT, check=True)
     project.env.update(LANG="C", LC_ALL="C", PYTHONUTF8="1")
     sls = f"""
-        {scratch}/café/naïve: {{file.managed: [contents: grüße, makedirs: true]}}
+        {scratch}/café/naïve: {{file.managed: [contents: grüße, makedirs: true, replace: false]}}
         more: {{file.append: [name: {scratch}/café/naïve, text: 世界, require_in: [copy]]}}
         copy: {{cmd.run: [name: cp naïve copié; echo $LC_ALL, cwd: {scratch}/café, creates: {scratch}/café/copié]}}
     """
