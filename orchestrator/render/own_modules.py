@@ -1,6 +1,7 @@
 """The names of the execution functions in a tree's `_modules`, found without running them: they run on the host."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -9,11 +10,12 @@ from orchestrator.fileserver.site import Site
 
 @lru_cache(maxsize=4)
 def own_functions(site: Site) -> frozenset[str]:
+    """`module.*` stands for a module whose functions only the host can tell, or whose error it will report."""
     return frozenset(
         name
         for path, source in site.python.items()
-        if path.startswith("_modules/")
-        for name in _functions(path.removesuffix("/__init__.py").removesuffix(".py").rpartition("/")[2], source)
+        if (module := re.fullmatch(r"_modules/([^/]+)(/__init__)?\.py", path))
+        for name in _functions(module[1], source)
     )
 
 
@@ -21,7 +23,7 @@ def _functions(stem: str, source: bytes) -> list[str]:
     try:
         statements = list(_top_level(ast.parse(source).body))
     except (SyntaxError, ValueError):
-        return []  # the host reports it
+        return [f"{stem}.*"]
     defined = {node.name: node for node in statements if isinstance(node, ast.FunctionDef)}
     assigned = {
         target.id: node.value
@@ -31,6 +33,8 @@ def _functions(stem: str, source: bytes) -> list[str]:
         if isinstance(target, ast.Name)
     }
     names = [*defined, *(name for name, value in assigned.items() if isinstance(value, ast.Name | ast.Call))]
+    imports = (node for node in statements if isinstance(node, ast.ImportFrom) and node.level)
+    names += [alias.asname or alias.name for node in imports for alias in node.names]
     aliases = assigned.get("__func_alias__")
     names += _texts(aliases.values) if isinstance(aliases, ast.Dict) else []
     virtual = ast.walk(defined["__virtual__"]) if "__virtual__" in defined else ()

@@ -21,7 +21,7 @@ class Salt(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._found:
-            if self._scope.knows(name):
+            if isinstance(name, str) and self._scope.knows(name):
                 self._found[name] = self._bound(name)
             elif name in _modules_of(self._scope.functions()):
                 self._found[name] = Module(self, name)

@@ -143,7 +143,8 @@ class Scope(HostData):
         return _with_built_in(own_functions(self.site))
 
     def knows(self, function: str) -> bool:
-        return function in self.functions()
+        functions = self.functions()
+        return function in functions or ("." in function and f"{function.partition('.')[0]}.*" in functions)
 
     def call(self, function: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """Answered here if it is pure or the controller's own, and by the host otherwise. Raises HostError."""

@@ -149,3 +149,15 @@ def test_a_pillar_that_templates_read_and_changed_still_reaches_the_host(project
     """
     project.converge(sls)
     assert (scratch / "out").read_text() == "[1]\n"
+
+
+def test_the_host_answers_for_a_package_and_explains_a_broken_module(project):
+    project.write(
+        {
+            "states/_modules/kit/__init__.py": "from .parts import bolt",
+            "states/_modules/kit/parts.py": "def bolt():\n    return 'm8'",
+            "states/_modules/typo.py": "\ndef f(:",
+        }
+    )
+    assert project.apply("{{ salt.kit.bolt() }}: test.nop").outcomes == {"m8": "ok"}
+    assert "typo.py:2" in project.apply("{{ salt.typo.f() }}: test.nop").host["error"]
