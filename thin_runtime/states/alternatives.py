@@ -3,6 +3,7 @@
 from thin_runtime.common.errors import Missing
 from thin_runtime.common.plans import Change, Unchanged
 from thin_runtime.common.registry import state
+from thin_runtime.providers.accounts.lookup import number_of
 from thin_runtime.providers.settings.steps import lines_of, remembered, running, word
 
 TYPE_CHECKING = False
@@ -59,8 +60,6 @@ def _step(name: str, words: "list[str]", changes: "Changes", after: Choices) -> 
 @state("alternatives.install")
 def install(host: "Reader", name: str, link: str, path: str, priority: "int | str") -> "Plan":
     """Register `path` as a choice for `name`, whose link is `link`. In auto mode the highest `priority` wins."""
-    from thin_runtime.providers.accounts.lookup import number_of
-
     now, rank = choices_of(host, name), number_of(priority, "priority") or 0
     if now.priorities.get(path) == rank and now.link in (None, link):
         return Unchanged(f"{path} is a choice for {name}")

@@ -8,7 +8,7 @@ from thin_runtime.common.registry import state
 from thin_runtime.common.text import to_text
 from thin_runtime.providers.accounts.lookup import find_user
 from thin_runtime.providers.settings.crontab import FIELDS, Crontab, Item, crontab_text, installing
-from thin_runtime.providers.settings.steps import lines_of, one_line, word
+from thin_runtime.providers.settings.steps import lines_of, one_line, text_of, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -134,11 +134,12 @@ def env_absent(host: "Reader", name: str, user: str = "root") -> "Plan":
     return _removing(host, user, name, lambda item: item.is_setting(name.strip()))
 
 
-@state("cron.file", lacks=("backup", "source_hash_name"))
+@state("cron.file", lacks=("backup",))
 def file(
     host: "Reader",
     name: str,
     source_hash: "str | None" = None,
+    source_hash_name: "str | None" = None,
     user: str = "root",
     template: "str | None" = None,
     context: "dict[str, Any] | None" = None,
@@ -148,10 +149,11 @@ def file(
 ) -> "Plan":
     """Make the source `name` the whole crontab of `user`. With `replace: false`, only if the user has none."""
     from thin_runtime.providers.rewrite import diff_of
-    from thin_runtime.providers.settings.steps import text_of
 
     old = crontab_text(host, user)
-    new = text_of(lines_of(to_text(host.sources.open(name, source_hash or None).read())))
+    new = text_of(
+        lines_of(to_text(host.sources.open(name, source_hash or None, source_hash_name=source_hash_name).read()))
+    )
     if old == new or (old and not replace):
         return Unchanged(f"the crontab of {user} is as wanted")
     return installing(host, user, new, {"diff": diff_of(host, f"crontab of {user}", old, new)})

@@ -1,7 +1,5 @@
 """States for user accounts."""
 
-import os
-
 from thin_runtime.common.errors import HostError, Missing
 from thin_runtime.common.plans import Change, Done, Unchanged, combine
 from thin_runtime.common.registry import state
@@ -223,11 +221,8 @@ def _home(host: "Reader", name: str, home: str) -> "Change | None":
         return None
 
     def apply(writer: "Writer") -> Done:
-        account, parent = existing_user(writer, name), os.path.dirname(home.rstrip("/"))
-        if writer.files.kind(parent, follow=True) is None:
-            writer.files.make_directory(parent, parents=True)
-        writer.files.make_directory(home)
-        writer.files.set_owner(home, account["uid"], account["gid"])
+        account = existing_user(writer, name)
+        writer.files.make_directory(home, 0o755, parents=True, uid=account["uid"], gid=account["gid"])
         return Done(f"made {home}", {"home": home})
 
     return Change(f"make {home}", {"home": home}, apply, {("path", home): "directory"})

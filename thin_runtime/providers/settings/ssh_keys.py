@@ -118,7 +118,8 @@ def rewrite_for(host: "Reader", user: "str | None", path: str, text: str, change
     if user is None:
         return rewrite_in_folder(host, path, text, changes)
     account, folder = existing_user(host, user), os.path.dirname(path)
-    step = rewrite(host, path, text, changes, 0o600, account["uid"], account["gid"])
+    uid, gid = account["uid"], account["gid"]
+    step = rewrite(host, path, text, changes, 0o600, uid, gid)
     if step is None or host.files.kind(folder, follow=True):
         return step
     if path.startswith(account["home"].rstrip("/") + "/") and not host.files.kind(account["home"], follow=True):
@@ -126,12 +127,11 @@ def rewrite_for(host: "Reader", user: "str | None", path: str, text: str, change
     write = step.apply
 
     def apply(writer: "Writer") -> "Outcome":
-        if not writer.files.kind(os.path.dirname(folder), follow=True):
-            writer.files.make_directory(os.path.dirname(folder), parents=True)
-        writer.files.make_directory(folder, 0o700)
-        writer.files.set_owner(folder, account["uid"], account["gid"])
+        writer.files.make_directory(folder, 0o700, parents=True, uid=uid, gid=gid)
         if writer.which("restorecon"):  # sshd may not read what has the home's label
             writer.change(["restorecon", folder])
         return write(writer)
 
-    return Change(step.action, changes, apply, {("path", folder): "directory", **step.effects})
+    return Change(
+        step.action, changes, apply, {**host.files.forecast.directory(folder, 0o700, uid, gid), **step.effects}
+    )
