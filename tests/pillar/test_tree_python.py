@@ -152,7 +152,7 @@ def test_a_state_that_ignores_the_dry_run_is_called_once_and_only_for_real(tree,
     real = tree.apply()
     logs = {path.stem: path.read_text().splitlines() for path in scratch.glob("*.log")}
     assert logs == {"quiet": ["called", "watch reckless"], "loud": ["called"], "sloppy": ["acted"]}
-    assert "_states/mark.py:37: a state must return a mapping" in real.states["shapeless"]["comment"]
+    assert "_states/mark.py:36: a state must return a mapping" in real.states["shapeless"]["comment"]
 
 
 def test_a_module_can_use_a_library_that_an_earlier_state_installs(host, project):

@@ -120,7 +120,6 @@ class _State:
         self._function = function
         self._host = host
         self._watching = watching
-        self._will_apply = host._escalate is not None
         self._low = low_data(host)
         schema = _schema_of(function)
         extras = {key: value for key, value in self._low.items() if key.startswith("__")}
@@ -132,10 +131,10 @@ class _State:
         name = f"{self._low.get('state')}.{self._function.__name__}"
         if not _may_read_test(self._function, set()):
             return self._change(f'call {name}, which cannot be tried: it never reads __opts__["test"]', {})
-        if self._watching and self._will_apply:  # a change that the state makes first would outdate its answer
+        if self._watching and self._host.may_write:  # a change that the state makes first would outdate its answer
             return self._change(f"call {name}", {})
         result, comment, changes, read_test = self._ask(self._host, test=True)
-        if result is None or (read_test and (changes and result or self._will_apply)):
+        if result is None or (read_test and (changes and result or self._host.may_write)):
             # Many states answer True to any dry run, so only the real call shows that there is nothing to do.
             return self._change(f"call {name}: {comment}", changes)
         if result and changes:
@@ -144,7 +143,7 @@ class _State:
         return Unchanged(comment) if result else Failed(comment, changes)
 
     def _change(self, action: str, predicted: "dict[str, Any]") -> Change:
-        return Change(action, predicted, self._apply, _MAY_DO_ANYTHING, answers_watch=not self._will_apply)
+        return Change(action, predicted, self._apply, _MAY_DO_ANYTHING, answers_watch=not self._host.may_write)
 
     def _apply(self, writer: "Writer") -> "Outcome":
         """As in Salt, `mod_watch` follows only a state that changed nothing itself."""

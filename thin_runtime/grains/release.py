@@ -61,8 +61,6 @@ def release_grains(files: "FileReader", kernel: str) -> "dict[str, Any]":
     elif identity == "centos":  # its os-release has only the major version
         words = (files.text("/etc/centos-release") or "").split()
         version = next((word for word in words if word[0].isdigit()), version)
-    elif family == "Arch":
-        version = version or release.get("BUILD_ID", "")
     codename = _codename(release, family)
     lsb = assignments(files.text("/etc/lsb-release"))
     return {
