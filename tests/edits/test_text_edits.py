@@ -102,7 +102,7 @@ EDITS = {
 
 REFUSED = {
     "not a regular expression": ("file.replace", {"pattern": "(", "repl": ""}),
-    "backslash_literal": ("file.replace", {"pattern": "a", "repl": r"\q"}),
+    "backslash_literal": ("file.replace", {"pattern": "a", "repl": r"\9"}),
     "not a flag": ("file.replace", {"pattern": "a", "repl": "", "flags": ["LOUD"]}),
     "matches 2": ("file.line", {"mode": "ensure", "after": "a", "content": "x"}),
     "`mode` must be": ("file.line", {"content": "x"}),

@@ -5,14 +5,14 @@ import os
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.registry import READS, WRITES, function
 from thin_runtime.common.text import to_bytes
-from thin_runtime.providers.archive.listing import Listing
+from thin_runtime.providers.archive.listing import Listing, trimmed
 from thin_runtime.providers.archive.origin import Origin
 from thin_runtime.providers.archive.reading import format_of
 from thin_runtime.providers.archive.selection import Selection
 from thin_runtime.providers.archive.unpacking import Unpacking
 from thin_runtime.providers.owners import primary_gid, uid_of
 from thin_runtime.providers.paths import absolute
-from thin_runtime.providers.shell import words_of
+from thin_runtime.providers.shell import items_of, words_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,17 +28,12 @@ def _opened(
     return Origin(host, name, source_hash, skip_verify=not source_hash).archive(kind, password)
 
 
-def _items(value: "Any") -> "list[str]":
-    """A list, or text with commas."""
-    return [str(item).strip() for item in (value.split(",") if isinstance(value, str) else value or ())]
-
-
 def _expanded(sources: "Any", cwd: "str | None") -> "list[str]":
     """Globs are expanded, and what is relative stays so."""
     from glob import escape, glob
 
     found = []
-    for source in _items(sources):
+    for source in items_of(sources):
         base = "" if source.startswith("/") or not cwd else cwd.rstrip("/") + "/"
         found += [path[len(base) :] for path in sorted(glob(escape(base) + source))] or [source]
     return found
@@ -99,7 +94,7 @@ def unzip(
     What is unpacked belongs to `runas`.
     """
     selection, target, uid = Selection("zip", options), absolute(dest), uid_of(host, runas)
-    selection.excluded += [name.rstrip("/") for name in _items(excludes)]
+    selection.excluded += [name.rstrip("/") for name in items_of(excludes)]
     selection.switches.update(() if extract_perms else ["own_modes"])
     archive = _opened(host, zip_file, "zip", password=password)
     Listing.of(archive, selection)  # a harmful archive is refused before anything is written
@@ -107,7 +102,7 @@ def unzip(
     host.files.make_directory(target, None, True, *owner)
     unpacking = Unpacking(host, target, selection, *owner)
     unpacking.run(archive)
-    return unpacking.written[: 100 if trim_output is True else int(trim_output) or None]
+    return trimmed(unpacking.written, trim_output)
 
 
 @function("archive.zip", effect=WRITES)

@@ -117,7 +117,7 @@ def prepend(host: "Writer", path: str, *lines: "Any", args: "Any" = None) -> str
 def write(host: "Writer", path: str, *lines: "Any", args: "Any" = None) -> str:
     """Make these lines a file's whole content. `args` gives them as a list."""
     written = _given_lines(lines, args)
-    carried_out(host, Document(host, path).plan("".join(written), show_changes=False))
+    host.files.write(os.path.expanduser(path), to_bytes("".join(written)))  # unread: one in /proc may only be written
     return f'Wrote {len(written)} lines to "{path}"'
 
 

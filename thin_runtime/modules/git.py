@@ -4,61 +4,21 @@ Each takes `user`, to run git as; `opts`, for the git command; `git_opts`, for g
 that reach a remote also take `identity`, `https_user` and `https_pass`, as the state `git.latest` does.
 """
 
-import os
-
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.registry import READS, WRITES, function
+from thin_runtime.providers.git.calls import GitCall, operands_of
 from thin_runtime.providers.git.config import Config, values_of
 from thin_runtime.providers.git.remote import Remote, split_login
-from thin_runtime.providers.git.repository import Repository, absolute, names_under, operand, refs_in
-from thin_runtime.providers.shell import words_of
+from thin_runtime.providers.git.repository import Repository, names_under, operand, refs_in
+from thin_runtime.providers.shell import items_of, words_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from thin_runtime.host.access import Reader, Writer
-    from thin_runtime.host.processes import Completed
 
-_LOGIN = ("identity", "https_user", "https_pass")
-_COMMON = {"user", "opts", "git_opts", "ignore_retcode", "password", "output_encoding", "saltenv", *_LOGIN}
 _STATUS_WORDS = {"M": "modified", "A": "new", "D": "deleted", "??": "untracked"}
-
-
-class _Git(Repository):
-    def __init__(self, host: "Reader", cwd: "str | None", common: "dict[str, Any]") -> None:
-        unknown = sorted(set(common) - _COMMON)
-        if unknown:
-            raise HostError(f"there is no argument `{unknown[0]}`")
-        folder = cwd and absolute("cwd", os.path.expanduser(cwd))
-        super().__init__(host, folder, common.get("user"), words_of(common.get("git_opts")))
-        self.opts = words_of(common.get("opts"))
-        self._common = common
-
-    def _checked(self, done: "Completed") -> "Completed":
-        return done if self._common.get("ignore_retcode") else done.check()
-
-    def command(self, name: str, *operands: "Any") -> str:
-        """Operands that are None are left out."""
-        return self._checked(self.run([name, *self.opts, *_operands(*operands)])).out
-
-    def remote_at(self, url: str) -> Remote:
-        return Remote(url, *(self._common.get(key) for key in _LOGIN))
-
-    def contacting(self, name: str, remote: "str | None", *operands: "Any") -> str:
-        """`remote` is a remote's name, an address, or None for the default."""
-        urls = self.settings().get(f"remote.{remote or 'origin'}.url") if self.folder else None
-        target = self.remote_at(urls[0] if urls else remote or "origin")
-        first = remote if urls or remote is None else target.url
-        return self._checked(target.contact(self, name, *self.opts, *_operands(first, *operands))).out
-
-
-def _operands(*values: "Any") -> "list[str]":
-    return ["--" if value == "--" else operand("name", value) for value in values if value is not None]
-
-
-def _items(value: "Any") -> "list[Any]":
-    return value.split(",") if isinstance(value, str) else list(value or ())
 
 
 @function("git.version", effect=READS)
@@ -71,25 +31,25 @@ def version(host: "Reader", versioninfo: bool = False) -> "Any":
 @function("git.revision", effect=READS)
 def revision(host: "Reader", cwd: str, rev: str = "HEAD", short: bool = False, **common: "Any") -> str:
     """The ID of a revision."""
-    return _Git(host, cwd, {**common, "opts": ["--short"] * short}).command("rev-parse", rev)
+    return GitCall(host, cwd, {**common, "opts": ["--short"] * short}).command("rev-parse", rev)
 
 
 @function("git.rev_parse", effect=READS)
 def rev_parse(host: "Reader", cwd: str, rev: "str | None" = None, **common: "Any") -> str:
     """What `git rev-parse` prints."""
-    return _Git(host, cwd, common).command("rev-parse", rev)
+    return GitCall(host, cwd, common).command("rev-parse", rev)
 
 
 @function("git.current_branch", effect=READS)
 def current_branch(host: "Reader", cwd: str, **common: "Any") -> str:
     """The branch that is checked out, or HEAD if none is."""
-    return _Git(host, cwd, common).branch() or "HEAD"
+    return GitCall(host, cwd, common).branch() or "HEAD"
 
 
 @function("git.describe", effect=READS)
 def describe(host: "Reader", cwd: str, rev: str = "HEAD", **common: "Any") -> str:
     """A revision's name from the nearest tag, or else its short ID."""
-    return _Git(host, cwd, {**common, "opts": ["--always", *words_of(common.get("opts"))]}).command("describe", rev)
+    return GitCall(host, cwd, {**common, "opts": ["--always", *words_of(common.get("opts"))]}).command("describe", rev)
 
 
 @function("git.diff", effect=READS)
@@ -103,16 +63,16 @@ def diff(
     **common: "Any",
 ) -> str:
     """What `git diff` prints."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     git.opts += ["--cached"] * cached
-    return git.command("diff", item1, item2, "--", *_items(paths))
+    return git.command("diff", item1, item2, "--", *items_of(paths))
 
 
 @function("git.status", effect=READS)
 def status(host: "Reader", cwd: str, **common: "Any") -> "dict[str, list[str]]":
     """The files that are `modified`, `new`, `deleted` and `untracked`."""
     found: "dict[str, list[str]]" = {}
-    entries = iter(_Git(host, cwd, common).git("status", "-z", "--porcelain").split("\0")[:-1])
+    entries = iter(GitCall(host, cwd, common).git("status", "-z", "--porcelain").split("\0")[:-1])
     for entry in entries:
         code = entry[:2].strip()
         found.setdefault(_STATUS_WORDS.get(code, code), []).append(entry[3:])
@@ -124,13 +84,13 @@ def status(host: "Reader", cwd: str, **common: "Any") -> "dict[str, list[str]]":
 @function("git.list_branches", effect=READS)
 def list_branches(host: "Reader", cwd: str, remote: bool = False, **common: "Any") -> "list[str]":
     """The local branches, or the copies of the remotes' branches."""
-    return list(names_under(_Git(host, cwd, common).refs(), "refs/remotes/" if remote else "refs/heads/"))
+    return list(names_under(GitCall(host, cwd, common).refs(), "refs/remotes/" if remote else "refs/heads/"))
 
 
 @function("git.list_tags", effect=READS)
 def list_tags(host: "Reader", cwd: str, **common: "Any") -> "list[str]":
     """The tags."""
-    return list(names_under(_Git(host, cwd, common).refs(), "refs/tags/"))
+    return list(names_under(GitCall(host, cwd, common).refs(), "refs/tags/"))
 
 
 @function("git.is_worktree", effect=READS)
@@ -144,15 +104,15 @@ def merge_base(
     host: "Reader", cwd: str, refs: "str | list[str]", is_ancestor: bool = False, **common: "Any"
 ) -> "str | bool":
     """The common ancestor of `refs`, or with `is_ancestor` whether the first leads to the second."""
-    git = _Git(host, cwd, common)
-    return git.is_ancestor(*_operands(*_items(refs))) if is_ancestor else git.command("merge-base", *_items(refs))
+    git = GitCall(host, cwd, common)
+    return git.is_ancestor(*operands_of(*items_of(refs))) if is_ancestor else git.command("merge-base", *items_of(refs))
 
 
 @function("git.remotes", effect=READS)
 def remotes(host: "Reader", cwd: str, redact_auth: bool = True, **common: "Any") -> "dict[str, dict[str, str]]":
     """The `fetch` and `push` address of each remote."""
     found: "dict[str, dict[str, str]]" = {}
-    for line in _Git(host, cwd, common).git("remote", "--verbose").splitlines():
+    for line in GitCall(host, cwd, common).git("remote", "--verbose").splitlines():
         name, _, rest = line.partition("\t")
         url, _, use = rest.rpartition(" (")
         found.setdefault(name, {})[use.partition(")")[0]] = split_login(url)[0] if redact_auth else url
@@ -173,7 +133,7 @@ def ls_remote(
     host: "Reader", cwd: "str | None" = None, remote: str = "origin", ref: "str | None" = None, **common: "Any"
 ) -> "dict[str, str]":
     """The ID of each ref on a remote, which is given by its name or its address."""
-    return refs_in(_Git(host, cwd, common).contacting("ls-remote", remote, ref))
+    return refs_in(GitCall(host, cwd, common).contacting("ls-remote", remote, ref))
 
 
 @function("git.remote_refs", effect=READS)
@@ -187,7 +147,7 @@ def remote_refs(
 @function("git.clone", effect=WRITES)
 def clone(host: "Writer", cwd: str, url: str, name: "str | None" = None, **common: "Any") -> bool:
     """Clone `url` as the folder `cwd`, or as `name` inside it."""
-    git = _Git(host, f"{cwd}/{name}" if name else cwd, common)
+    git = GitCall(host, f"{cwd}/{name}" if name else cwd, common)
     git.remote_at(url).clone(git, *git.opts)
     return True
 
@@ -203,7 +163,7 @@ def init(
     **common: "Any",
 ) -> str:
     """Make a repository."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     return git.create(bare, template, separate_git_dir, shared, *git.opts)
 
 
@@ -217,10 +177,10 @@ def fetch(
     **common: "Any",
 ) -> "dict[str, Any]":
     """Fetch, and give the `new branches`, `updated branches`, `new tags` and `updated tags`."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     git.opts += ["--force"] * force
     before = git.refs()
-    git.contacting("fetch", remote or ("origin" if refspecs else None), *_items(refspecs))
+    git.contacting("fetch", remote or ("origin" if refspecs else None), *items_of(refspecs))
     after = git.refs()
     news: "dict[str, Any]" = {}
     for kind, prefix in (("branches", "refs/remotes/"), ("branches", "refs/heads/"), ("tags", "refs/tags/")):
@@ -238,19 +198,19 @@ def fetch(
 @function("git.pull", effect=WRITES)
 def pull(host: "Writer", cwd: str, **common: "Any") -> str:
     """Run `git pull`."""
-    return _Git(host, cwd, common).contacting("pull", None)
+    return GitCall(host, cwd, common).contacting("pull", None)
 
 
 @function("git.push", effect=WRITES)
 def push(host: "Writer", cwd: str, remote: "str | None" = None, ref: "str | None" = None, **common: "Any") -> str:
     """Run `git push`."""
-    return _Git(host, cwd, common).contacting("push", remote or ("origin" if ref else None), ref)
+    return GitCall(host, cwd, common).contacting("push", remote or ("origin" if ref else None), ref)
 
 
 @function("git.submodule", effect=WRITES)
 def submodule(host: "Writer", cwd: str, command: str, **common: "Any") -> str:
     """Run `git submodule COMMAND`."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     git.opts.insert(0, operand("command", command))
     return git.contacting("submodule", None)
 
@@ -260,7 +220,7 @@ def remote_set(
     host: "Writer", cwd: str, url: str, remote: str = "origin", push_url: "str | None" = None, **common: "Any"
 ) -> "dict[str, str]":
     """Add a remote or change its address, and give its addresses. No login is stored."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     verb = "set-url" if f"remote.{remote}.url" in git.settings() else "add"
     git.command("remote", verb, remote, Remote(url).url)
     if push_url:
@@ -271,7 +231,7 @@ def remote_set(
 @function("git.checkout", effect=WRITES)
 def checkout(host: "Writer", cwd: str, rev: "str | None" = None, force: bool = False, **common: "Any") -> str:
     """Run `git checkout`."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     git.opts[:0] = ["--force"] * force
     return git.command("checkout", rev)
 
@@ -279,14 +239,14 @@ def checkout(host: "Writer", cwd: str, rev: "str | None" = None, force: bool = F
 @function("git.branch", effect=WRITES)
 def branch(host: "Writer", cwd: str, name: "str | None" = None, **common: "Any") -> bool:
     """Run `git branch`."""
-    _Git(host, cwd, common).command("branch", name)
+    GitCall(host, cwd, common).command("branch", name)
     return True
 
 
 @function("git.tag", effect=WRITES)
 def tag(host: "Writer", cwd: str, name: str, ref: str = "HEAD", message: "str | None" = None, **common: "Any") -> str:
     """Make a tag, or with `opts=-d` delete one."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     git.opts += [f"--message={message}"] * (message is not None)
     return git.command("tag", name, None if {"-d", "--delete"} & set(git.opts) else ref)
 
@@ -294,21 +254,21 @@ def tag(host: "Writer", cwd: str, name: str, ref: str = "HEAD", message: "str | 
 @function("git.add", effect=WRITES)
 def add(host: "Writer", cwd: str, filename: str, **common: "Any") -> str:
     """Run `git add`."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     return git.git("add", "--verbose", *git.opts, "--", str(filename))
 
 
 @function("git.rm", effect=WRITES)
 def rm(host: "Writer", cwd: str, filename: str, **common: "Any") -> str:
     """Run `git rm`."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     return git.git("rm", *git.opts, "--", str(filename))
 
 
 @function("git.commit", effect=WRITES)
 def commit(host: "Writer", cwd: str, message: str, filename: "str | None" = None, **common: "Any") -> str:
     """Commit what is staged, or one file."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     git.opts.append(f"--message={message}")
     return git.command("commit", "--", filename)
 
@@ -316,25 +276,25 @@ def commit(host: "Writer", cwd: str, message: str, filename: "str | None" = None
 @function("git.merge", effect=WRITES)
 def merge(host: "Writer", cwd: str, rev: "str | None" = None, **common: "Any") -> str:
     """Run `git merge`."""
-    return _Git(host, cwd, common).command("merge", rev)
+    return GitCall(host, cwd, common).command("merge", rev)
 
 
 @function("git.rebase", effect=WRITES)
 def rebase(host: "Writer", cwd: str, rev: str = "master", **common: "Any") -> str:
     """Run `git rebase`."""
-    return _Git(host, cwd, common).command("rebase", rev)
+    return GitCall(host, cwd, common).command("rebase", rev)
 
 
 @function("git.reset", effect=WRITES)
 def reset(host: "Writer", cwd: str, **common: "Any") -> str:
     """Run `git reset`."""
-    return _Git(host, cwd, common).command("reset")
+    return GitCall(host, cwd, common).command("reset")
 
 
 @function("git.stash", effect=WRITES)
 def stash(host: "Writer", cwd: str, action: str = "save", **common: "Any") -> str:
     """Run `git stash ACTION`."""
-    git = _Git(host, cwd, common)
+    git = GitCall(host, cwd, common)
     git.opts.insert(0, operand("action", action))
     return git.command("stash")
 
@@ -342,7 +302,7 @@ def stash(host: "Writer", cwd: str, action: str = "save", **common: "Any") -> st
 @function("git.discard_local_changes", effect=WRITES)
 def discard_local_changes(host: "Writer", cwd: str, path: str = ".", **common: "Any") -> str:
     """Undo the changes that are not staged."""
-    return _Git(host, cwd, common).command("checkout", "--", path)
+    return GitCall(host, cwd, common).command("checkout", "--", path)
 
 
 @function("git.config_get", effect=READS)

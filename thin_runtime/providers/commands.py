@@ -4,7 +4,7 @@ import os
 
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.text import to_bytes, to_text
-from thin_runtime.providers.shell import program_launch, shell_of, words_of
+from thin_runtime.providers.shell import items_of, program_launch, shell_of, words_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,18 +79,11 @@ def _judged(done: "Completed", options: "Options") -> Ran:
     if done.timed_out:
         return Ran(done.pid, 0 if options.get("ignore_timeout") else 1, stdout, stderr, timed_out=True)
     accepted = (
-        str(done.retcode) in _items(options.get("success_retcodes"))
-        or any(text in stdout for text in _items(options.get("success_stdout")))
-        or any(text in stderr for text in _items(options.get("success_stderr")))
+        str(done.retcode) in items_of(options.get("success_retcodes"))
+        or any(text and text in stdout for text in items_of(options.get("success_stdout")))
+        or any(text and text in stderr for text in items_of(options.get("success_stderr")))
     )
     return Ran(done.pid, 0 if accepted else done.retcode, stdout, stderr)
-
-
-def _items(value: "Any") -> "list[str]":
-    """A list, or text with commas."""
-    if value is None:
-        return []
-    return [str(item) for item in value] if isinstance(value, list) else [w.strip() for w in str(value).split(",")]
 
 
 def run_script(

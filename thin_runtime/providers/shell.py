@@ -39,6 +39,11 @@ def words_of(command: "Any") -> "list[str]":
         raise HostError(f"cannot split the arguments into words: {str(error).lower()}") from None
 
 
+def items_of(value: "Any") -> "list[str]":
+    """A list, or text with commas."""
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else [str(x) for x in as_list(value)]
+
+
 def shell_of(host: "Reader", shell: "str | None" = None) -> str:
     return shell or host.grains.get("shell") or "/bin/sh"
 

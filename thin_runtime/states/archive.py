@@ -8,7 +8,7 @@ from thin_runtime.common.plans import Change, Done, Failed, Unchanged, combine
 from thin_runtime.common.registry import state
 from thin_runtime.common.text import to_bytes
 from thin_runtime.providers import folders, paths
-from thin_runtime.providers.archive.listing import Listing, recall, remember
+from thin_runtime.providers.archive.listing import Listing, recall, remember, trimmed
 from thin_runtime.providers.archive.origin import Origin
 from thin_runtime.providers.archive.reading import format_of
 from thin_runtime.providers.archive.selection import Selection
@@ -210,8 +210,7 @@ class _Extraction:
         return Done(f"unpacked {len(listing.kinds)} members into {self._target}", changes)
 
     def _trimmed(self, names: "list[str]") -> "list[str]":
-        limit = self._arguments["trim_output"]
-        return names[: 100 if limit is True else int(limit) or None]
+        return trimmed(names, self._arguments["trim_output"])
 
     def _ownership_step(self, host: "Reader", listing: Listing) -> "Change | None":
         access, target = self._access, self._target.rstrip("/")

@@ -61,6 +61,10 @@ class Listing:
         return self.dotted or kinds in ([], ["directory"])
 
 
+def trimmed(names: "list[str]", trim_output: "bool | int") -> "list[str]":
+    return names[: 100 if trim_output is True else int(trim_output) or None]
+
+
 def recall(host: "Reader", record: str) -> "tuple[str | None, Listing | None]":
     """The identity of the archive that was last seen, and its listing."""
     text = read_record(host.context.state_dir, record)
