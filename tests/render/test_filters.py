@@ -78,7 +78,7 @@ def test_yaml_keeps_the_order_of_pillar_and_context_even_after_a_merge(tmp_path)
     desk = Desk(tmp_path, pillar={"p": {"z": 1, "a": 2}})
     source = "{{ pillar.p | yaml }} {{ c | yaml }} {{ salt.slsutil.merge({'k': pillar.p}, {}) | yaml }} {{ '' ~ c }}"
     assert desk.text(source, c={"z": 1, "a": 2}) == "{z: 1, a: 2} {z: 1, a: 2} {k: {z: 1, a: 2}} {'z': 1, 'a': 2}"
-    assert desk.text("{{ {'z': 1, 'a': 2} | yaml }}") == "{a: 2, z: 1}"
+    assert desk.text("{{ salt.pillar.get('p') | yaml }} {{ {'z': 1, 'a': 2} | yaml }}") == "{z: 1, a: 2} {a: 2, z: 1}"
 
 
 def test_a_random_filter_is_not_fixed_when_the_template_is_compiled(tmp_path):
@@ -104,3 +104,19 @@ def test_the_host_answers_filters_about_files(project, scratch):
         "True False False",
         "0 None 127.0.0.1",
     ]
+
+
+def test_helpers_work_on_the_host_too(project, scratch):
+    (scratch / "in").write_text("a")
+    sls = f"""
+        same:
+          test.succeed_with_changes:
+            - onlyif:
+              - {{fun: hashutil.hmac_signature, args: [a, b, 'y0SLRAxCrIrQhPyKh5XJj1t4AjWcMF6r1X7Nsg4kiJY=']}}
+              - {{fun: slsutil.deserialize, args: [yaml, 'true']}}
+              - {{fun: random.get_str, args: [3]}}
+        {{% set file = '{scratch}/in' %}}
+        {{{{ salt.hashutil.digest_file(file) == 'a' | md5 }}}}-{{{{ salt.hashutil.base64_encodefile(file) | trim }}}}:
+          test.nop
+    """
+    assert project.apply(sls).outcomes == {"same": "changed", "True-YQ==": "ok"}

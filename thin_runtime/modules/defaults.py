@@ -1,5 +1,6 @@
 """Merging a formula's defaults with a site's settings."""
 
+from thin_runtime.common.merging import copied
 from thin_runtime.common.registry import PURE, function
 from thin_runtime.modules import slsutil
 
@@ -21,14 +22,14 @@ def merge(
 ) -> "Any":
     """Merge `src` into `dest`, or into a copy of it. With `convert_none`, None counts as an empty mapping."""
     if not in_place:
-        dest = {} if dest is None and convert_none else slsutil.copy_of(dest)
+        dest = {} if dest is None and convert_none else copied(dest)
     return slsutil.update(host, dest, {} if src is None and convert_none else src, merge_lists=merge_lists)
 
 
 @function("defaults.deepcopy", effect=PURE)
 def deepcopy(host: "HostData", source: "Any") -> "Any":
     """A copy that shares no list or mapping with `source`."""
-    return slsutil.copy_of(source)
+    return copied(source)
 
 
 @function("defaults.update", effect=PURE)

@@ -19,14 +19,6 @@ _BANNER_TEXT = (
 _WIDEST_BANNER = 10000
 
 
-def copy_of(value: "Any") -> "Any":
-    """A deep copy in which ordered mappings keep their type, so that the `yaml` filter still leaves their order."""
-    if isinstance(value, dict):
-        items = {key: copy_of(item) for key, item in value.items()}
-        return type(value)(items) if hasattr(value, "move_to_end") else items
-    return [copy_of(item) for item in value] if isinstance(value, list) else value
-
-
 @function("slsutil.update", effect=PURE)
 def update(
     host: "HostData", dest: "Any", upd: "Any", recursive_update: bool = True, merge_lists: bool = False
@@ -51,8 +43,8 @@ def merge(
 ) -> "Any":
     """A copy of `obj_a` with `obj_b` merged in, by the strategy `smart`, `recurse`, `overwrite`, `list` or `none`."""
     if strategy in ("smart", "recurse"):
-        return update(host, copy_of(obj_a), obj_b, merge_lists=merge_lists)
-    return merging.merge(copy_of(obj_a), obj_b, strategy or "none", merge_lists)
+        return update(host, merging.copied(obj_a), obj_b, merge_lists=merge_lists)
+    return merging.merge(merging.copied(obj_a), obj_b, strategy or "none", merge_lists)
 
 
 @function("slsutil.merge_all", effect=PURE)
@@ -62,7 +54,7 @@ def merge_all(
     """The mappings in `lst` merged into one; later ones win."""
     result: "dict[Any, Any]" = {}
     for mapping in lst:
-        result = merging.merge(result, copy_of(mapping), strategy or "none", merge_lists)
+        result = merging.merge(result, merging.copied(mapping), strategy or "none", merge_lists)
     return result
 
 
