@@ -3,6 +3,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -156,3 +157,36 @@ def test_an_address_in_plain_text_gives_the_host_nothing(project, scratch, here)
     assert project.call("cp.get_file", "salt://key", scratch / "called") == f"{scratch}/called"
     project.call("state.single", "file.recurse", f"name={scratch}/dir", "source=salt://dir", "exclude_pat=b")
     assert os.listdir(scratch / "dir") == ["a"]
+
+
+_LOGGING_REQUESTS = """
+import sys
+from orchestrator.cli.main import run
+from orchestrator.transport.session import Session
+serve = Session._serve
+Session._serve = lambda self, number, name, body: print("asked", name, file=sys.stderr, flush=True) or serve(
+    self, number, name, body
+)
+run()
+"""
+
+
+def test_a_new_host_asks_once_and_a_converged_one_never(project, scratch, here):
+    project.write({"pillar/top.sls": "base: {'*': [p]}", "pillar/p.sls": "{a: one, b: two}"})
+    project.write({"states/t": "{{ name }}", "states/x/f": "x", "states/y/f": "y", "states/plain": "plain"})
+    sls = """
+        {% for n in range(30) %}
+        @/t{{ n }}: {file.managed: [source: 'salt://t', template: jinja]}
+        {% endfor %}
+        @/a: {file.managed: [contents_pillar: a]}
+        @/b: {file.managed: [contents_pillar: b]}
+        @/c: {file.managed: [source: [salt://none, salt://plain]]}
+        @/x: {file.recurse: [source: 'salt://x']}
+        @/y: {file.recurse: [source: 'salt://y']}
+    """
+    project.write({"states/case.sls": here(sls)})
+    command = [sys.executable, "-c", _LOGGING_REQUESTS, "apply", *project.hosts, "case"]
+    for expected in (["asked read_whole"], []):
+        ran = subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True, check=True)
+        assert [line for line in ran.stderr.splitlines() if line.startswith("asked")] == expected
+    assert len(os.listdir(scratch)) == 35
