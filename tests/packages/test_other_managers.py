@@ -94,6 +94,7 @@ def test_dnf_and_zypper(project, host):
     lab.offer(*tools, "zypper")
     install(host, *tools)
     put(host, "/tmp", {"parts": SPEC})
+    put(host, "/etc/rpm", {"macros": "%_dbpath /var/lib/rpm\n"})  # Debian's default is in the home folder
     host.sh(BUILD_RPMS + "mkdir -p /etc/dnf/vars; echo 1 > /etc/dnf/vars/releasever")
     host.sh("sed -i s/true/false/ /etc/dnf/plugins/local.conf")  # or this plugin adds a repository
     assert_ordered_alike(

@@ -108,7 +108,7 @@ class Dpkg(Database):
 class Rpm(Database):
     files = tuple(
         f"{folder}/{name}"
-        for folder in ("/var/lib/rpm", "/usr/lib/sysimage/rpm", "/root/.rpmdb")  # the last is Debian's
+        for folder in ("/var/lib/rpm", "/usr/lib/sysimage/rpm")
         for name in ("rpmdb.sqlite", "rpmdb.sqlite-wal", "Packages", "Packages.db")
     )
     scheme = "rpm"

@@ -39,7 +39,7 @@ class Source:
     def line(self) -> str:
         options = " ".join(f"{name}={value}" for name, value in self.options.items())
         words = ["" if self.enabled else "#", self.type, options and f"[{options}]", self.uri, self.suite]
-        return " ".join(filter(None, [*words, *self.components, self.comment and f"# {self.comment}"]))
+        return " ".join(filter(None, [*words, *self.components, self.comment and f"#{self.comment}"]))
 
     def described(self) -> "dict[str, Any]":
         """With Salt's keys."""
@@ -99,6 +99,7 @@ def _stanza(source: Source) -> str:
         "suites": source.suite,
         "components": " ".join(source.components),
     }
+    fields["signed-by"] = ""  # it comes first of the options
     fields.update({key: value.replace(",", " ") if key in _LISTS else value for key, value in source.options.items()})
     fields["enabled"] = "" if source.enabled else "no"
     lines = [f"{_FIELD_OF.get(key, key.title())}: {value}\n" for key, value in fields.items() if value]
