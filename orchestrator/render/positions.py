@@ -16,10 +16,11 @@ LONGEST_CHAIN = 20
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """`file` is the name in messages."""
+    """`file` is the name in messages. Only a `storable` source may have its compiled form written to disk."""
 
     file: str
     text: str
+    storable: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ class Renderer:
 
         Its data is plain and fresh.
         """
-        source = self._source(saltenv, path)
+        source = self._scope.source(self._environments[saltenv], path)
         context = self._context(saltenv, {**_whereabouts(path, source.file), "sls": sls, **(variables or {})})
         result = self._through(source, pipe, context, saltenv, in_tree=True)
         return Document(source.file, source.text, result.data, result.line_of)
@@ -62,7 +62,7 @@ class Renderer:
 
     def template(self, saltenv: str, path: str, variables: Mapping[str, Any], engine: str = "jinja") -> str:
         """A file of the tree that a state marks with `template`."""
-        source = self._source(saltenv, path)
+        source = self._scope.source(self._environments[saltenv], path)
         context = self._context(saltenv, {**_file_whereabouts(path, source.file), **ordered(dict(variables))})
         if engine != "py":
             return self._text(source, engine, context, saltenv)
@@ -81,10 +81,6 @@ class Renderer:
 
     def distrusting(self) -> "Renderer":
         return Renderer(self._scope.distrusted(), Environments({}))
-
-    def _source(self, saltenv: str, path: str) -> Source:
-        tree = self._environments[saltenv]
-        return Source(tree.shown(path), tree.text(path))
 
     def _context(self, saltenv: str, variables: Mapping[str, Any]) -> dict[str, Any]:
         host = self._scope.visible
@@ -111,7 +107,8 @@ class Renderer:
             elif isinstance(value, Parsed):
                 raise TreeError(_on_first_line(f"`{name}` needs text, but the renderer before it gives data", source))
             elif name == "jinja":
-                value = self._jinja(Source(source.file, value.text), context, saltenv)
+                given = source if value.text == source.text else Source(source.file, value.text)
+                value = self._jinja(given, context, saltenv)
             else:
                 value = PARSERS[name](value)
         return value if isinstance(value, Parsed) else Parsed(value.text)

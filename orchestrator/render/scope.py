@@ -7,12 +7,14 @@ from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from orchestrator.fileserver.site import Site
+from orchestrator.fileserver.tree import Tree
 from orchestrator.inventory.target import Target
 from orchestrator.matching import Subject
 from orchestrator.render.functions import CONTROLLER_FUNCTIONS, OPEN_TO_HOSTS, find_controller_function
 from orchestrator.render.limits import memory_uncapped
 from orchestrator.render.own_modules import own_functions
 from orchestrator.render.plain import plain
+from orchestrator.render.positions import Source
 from orchestrator.runtime import find, runtime
 from thin_runtime.common.binding import call_function
 from thin_runtime.common.data import HostData
@@ -138,6 +140,10 @@ class Scope(HostData):
 
         grains, pillar = plain(self.grains), plain(self.pillar)
         return replace(self, trusted=False, call_host=call_host, peers=None, host_grains=grains, host_pillar=pillar)
+
+    def source(self, tree: Tree, path: str) -> Source:
+        storable = tree in self.site.states.trees.values() and self.opts.get("template_cache", True)
+        return Source(tree.shown(path), tree.text(path), bool(storable))
 
     def functions(self) -> frozenset[str]:
         return _with_built_in(own_functions(self.site))

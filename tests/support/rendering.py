@@ -33,7 +33,7 @@ class Desk:
             lambda secret: None,
             host_grains=grains,
             host_pillar=pillar,
-            options={"id": name, **self.options},
+            options={"id": name, "template_cache": False, **self.options},
             warn=self.warnings.append,
         )
         return Renderer(scope, self.site.states)

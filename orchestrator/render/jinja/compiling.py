@@ -1,7 +1,7 @@
 """From a template's text to code, once in a process. The code holds no host's data, so all hosts share it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType
 from typing import Any
 
@@ -9,6 +9,8 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.compiler import CodeGenerator, Frame
 
 from orchestrator.errors import TreeError
+from orchestrator.render.jinja.sandbox import Sandbox
+from orchestrator.render.jinja.store import stored
 from orchestrator.render.positions import Literal, Place, Source, problem_at
 
 
@@ -70,11 +72,12 @@ def _translated(text: str, path: str | None, environment: Environment) -> tuple[
 
 
 @lru_cache(maxsize=4096)
-def compiled(source: Source, text: str, path: str | None, environment: Environment) -> Compiled:
+def compiled(source: Source, text: str, path: str | None, environment: Sandbox) -> Compiled:
     """`text` is the source without its line of options, and `path` its place in the tree. Raises TreeError."""
     skipped = source.text.count("\n") - text.count("\n")
+    translate = partial(_translated, text, path, environment)
     try:
-        code, literals = _translated(text, path, environment)
+        code, literals = stored((text, path, environment.options), translate) if source.storable else translate()
     except TemplateSyntaxError as error:
         raise TreeError(problem_at(f"bad Jinja: {error.message}", [Place(source, error.lineno + skipped)])) from None
     except SyntaxError as error:  # Python's own, as for too many nested loops or a `break` outside one

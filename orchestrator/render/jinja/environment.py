@@ -39,6 +39,7 @@ def _settings(options: tuple[tuple[str, Any], ...], allow_undefined: bool) -> Sa
     undefined = Undefined if allow_undefined else StrictUndefined
     environment = Sandbox(extensions=[do, loopcontrols, SaltTags], undefined=undefined, cache_size=0, **dict(options))
     filters.install(environment)
+    environment.options = options
     return environment
 
 
@@ -70,7 +71,7 @@ class Rendering(Sandbox):
         key = name, parent if _is_relative(name) else None
         if key not in self._loaded:
             path = self._resolved(name, parent)
-            source = Source(self._tree.shown(path), self._tree.text(path))
+            source = self.scope.source(self._tree, path)
             self._loaded[key] = self.instance(source, source.text, path)
         return self._loaded[key]
 

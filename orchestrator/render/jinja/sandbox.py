@@ -79,6 +79,7 @@ def concatenated(pieces: Any) -> Joined:
 class Sandbox(SandboxedEnvironment):
     """Jinja's sandbox, with short ways for the commonest cases, which need none of its checks."""
 
+    options: tuple[tuple[str, Any], ...] = ()  # those that it was made with
     intercepted_binops = frozenset({"*", "**", "%"})
     concat = staticmethod(concatenated)
 
