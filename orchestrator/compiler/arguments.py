@@ -4,6 +4,7 @@ Salt ignores unknown arguments and public trees carry harmless ones, so those on
 that holds a state back, or that gives a file its content, does not compile.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -20,13 +21,15 @@ _HOLDING_BACK = (*GUARDS, "noop", *sorted(REQUISITES - {"use"}))  # `user` is no
 _RETRY = {"attempts": (int,), "interval": (int, float), "splay": (int, float), "until": (bool,)}
 
 
-def check_arguments(draft: Draft, built_in: bool, problems: list[Problem], warnings: list[Problem]) -> None:
-    """`built_in` is false if the tree has a module of that name, whose arguments are not known here."""
-    entry = find("state", draft.function) if built_in else None
+def check_arguments(draft: Draft, own_source: str | None, problems: list[Problem], warnings: list[Problem]) -> None:
+    """`own_source` is the text of the tree's own module of that name, which may take any word that it holds."""
+    entry = find("state", draft.function) if own_source is None else None
     for key, argument in draft.arguments.items():
         if key in ENGINE_ARGUMENTS:
             if complaint := _wrong_shape(key, argument.value):
                 problems.append(argument.origin.problem(complaint))
+        elif own_source and re.search(rf"\b{re.escape(key)}\b", own_source):
+            continue
         elif entry is None or not (key in entry.parameters or key in entry.ignores or key in entry.lacks):
             _check_unknown(draft, argument, entry, problems, warnings)
 
@@ -62,7 +65,7 @@ def _near_miss(word: str, choices: Iterable[str]) -> str | None:
     plain = word.lower().replace("-", "_")
     distances = {choice: _distance(plain, choice) for choice in choices if abs(len(choice) - len(plain)) <= 2}
     for choice in sorted(distances, key=distances.__getitem__):
-        other_word = plain[1:] == choice[1:] and plain[0] != choice[0]  # `match`, `batch` and `loop` are words
+        other_word = plain == choice[2:] or (plain[1:] == choice[1:] and plain != choice)  # `changes`, `match`
         if not other_word and (distances[choice] <= 1 + (len(choice) > 7) or plain in (f"{choice}es", f"{choice}ed")):
             return choice
     return None

@@ -55,11 +55,11 @@ def low_state(scope: Scope, selection: Selection) -> LowState:
     return lower(high, problems, own_states(scope.site), selection.only, scope.target.noop)
 
 
-def own_states(site: Site) -> dict[str, bool]:
-    """The tree's state modules, by their file names and virtual names, and whether each has a `mod_watch`."""
+def own_states(site: Site) -> dict[str, str]:
+    """The text of the tree's state modules, by their file names and virtual names."""
     found = {}
     for path, source in site.python.items():
         if path.startswith("_states/"):
             virtual = re.findall(r"""^__virtualname__ *= *["'](\w+)""", source.decode(), re.MULTILINE)
-            found.update(dict.fromkeys([path.split("/")[1].removesuffix(".py"), *virtual], b"mod_watch" in source))
+            found.update(dict.fromkeys([path.split("/")[1].removesuffix(".py"), *virtual], source.decode()))
     return found

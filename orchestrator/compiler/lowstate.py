@@ -64,13 +64,13 @@ def _watching_modules() -> frozenset[str]:
 def lower(
     high: HighState,
     problems: list[Problem],
-    own_states: Mapping[str, bool] | None = None,
+    own_states: Mapping[str, str] | None = None,
     only: Sequence[str] = (),
     noop: bool = False,
 ) -> LowState:
     """Raises TreeError with `problems` and all that are found here.
 
-    `own_states` names the tree's own state modules, and says whether each has a `mod_watch`. `only` holds
+    `own_states` holds the text of each of the tree's own state modules. `only` holds
     the IDs to keep, with all that they need.
     """
     own, incomplete = own_states or {}, bool(problems)
@@ -78,7 +78,7 @@ def lower(
     drafts = [draft for declaration in high.declarations for draft in drafts_of(declaration, problems)]
     for draft in drafts:
         draft.noop |= noop
-        check_arguments(draft, draft.declaration.module not in own, problems, warnings)
+        check_arguments(draft, own.get(draft.declaration.module), problems, warnings)
     directory = Directory(drafts)
     excluded = [draft for declaration in high.excluded for draft in drafts_of(declaration, [])]
     everything = Directory([*drafts, *excluded]) if excluded else directory
@@ -86,7 +86,9 @@ def lower(
     unmatched = [] if incomplete else problems
     lend_arguments(drafts, everything)
     reverse_in_forms(drafts, everything, unmatched)
-    resolve(drafts, directory, lambda module: own.get(module) or module in _watching_modules(), unmatched)
+    resolve(
+        drafts, directory, lambda module: "mod_watch" in own.get(module, "") or module in _watching_modules(), unmatched
+    )
     if only:
         drafts = _needed_for(only, drafts, unmatched)
     try:

@@ -68,7 +68,8 @@ def suggestion(word: str, choices: "Iterable[str]") -> str:
     """The end of an error message that names the nearest choice, or nothing."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(word, list(choices), n=1, cutoff=0.7)
+    close = get_close_matches(word, list(choices), n=10, cutoff=0.7)
+    nearest = [choice for choice in close if sorted(choice) == sorted(word)] or close  # swapped letters first
     return f"; did you mean `{nearest[0]}`?" if nearest else ""
 
 
