@@ -103,7 +103,7 @@ os.setxattr("marked", "user.note", b"kept"); os.setxattr(".", "system.posix_acl_
 
 
 def test_accounts_that_are_yet_to_be_made_and_the_oldest_python(project, host):
-    oldest = sorted(lab._PYTHONS.glob("3.6*/bin/python"))
+    oldest = sorted(lab.PYTHONS.glob("3.6*/bin/python"))
     project.write({"states/site/grüße": "{{ 1 + 1 }}\n"})
     host.sh("echo old > /srv/é; sha256sum /srv/é > /opt/sums")
     project.converge(
