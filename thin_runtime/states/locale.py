@@ -4,13 +4,13 @@ from thin_runtime.common.errors import Missing
 from thin_runtime.common.plans import Change, Unchanged, combine
 from thin_runtime.common.registry import state
 from thin_runtime.providers.rewrite import rewrite
-from thin_runtime.providers.settings.assignments import assigning, values_in
-from thin_runtime.providers.settings.steps import lines_of, running, text_of, word
+from thin_runtime.providers.settings.assignments import assigning, booted_by_systemd, values_in
+from thin_runtime.providers.settings.steps import acting, lines_of, running, text_of, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from thin_runtime.common.plans import Plan
-    from thin_runtime.host.access import Reader
+    from thin_runtime.host.access import Reader, Writer
 
 _LIST, _SUPPORTED = "/etc/locale.gen", "/usr/share/i18n/SUPPORTED"
 
@@ -44,11 +44,15 @@ def _generating(host: "Reader", name: str) -> "list[Change | None]":
         return [running(f"generate {name}", changes, _localedef(host, entry or name), effects=effects)]
     if entry is None:
         raise Missing(f"{_SUPPORTED} has no locale {name}")
-    lines = [entry if line.lstrip("# \t").rstrip() == entry else line for line in lines_of(listed)]
+    lines = lines_of(listed)
+    if entry not in lines:  # Salt leaves a blank line after it; with the same here, both tools give the same file
+        commented = [at for at, line in enumerate(lines) if line.lstrip("# \t").rstrip() == entry]
+        at = commented[0] if commented else len(lines)
+        lines[at : at + 1] = [entry, ""]
     # Debian's locale-gen would otherwise make every listed locale again, at over a second each.
     only_new = ["--keep-existing"] if host.grains.get("os_family") == "Debian" else []
     return [
-        rewrite(host, _LIST, text_of(lines if entry in lines else [*lines, entry]), changes),
+        rewrite(host, _LIST, text_of(lines), changes),
         running(f"generate {name}", changes, ["locale-gen", *only_new], effects=effects),
     ]
 
@@ -76,4 +80,18 @@ def system(host: "Reader", name: str) -> "Plan":
     if values_in(host, path).get("LANG") == word(name, "name"):
         return Unchanged(f"the default locale is {name}")
     steps = _generating(host, name) if host.which("locale") and not is_available(host, name) else []
-    return combine([*steps, assigning(host, path, "LANG", f"LANG={name}", {"locale": name})], "")
+    return combine([*steps, _choosing(host, path, name)], "")
+
+
+def _choosing(host: "Reader", path: str, name: str) -> "Change | None":
+    edit = assigning(host, path, "LANG", f"LANG={name}", {"locale": name})
+    if edit is None or not (booted_by_systemd(host) and host.which("localectl")):
+        return edit
+    others = [f"{key}={value}" for key, value in values_in(host, path).items() if key != "LANG"]
+
+    def choose(writer: "Writer") -> None:
+        # localectl also tells systemd, for the services that it starts later. Some systems forbid it.
+        if not writer.change(["localectl", "set-locale", f"LANG={name}", *others]).ok:
+            edit.apply(writer)
+
+    return acting(f"set the default locale to {name}", edit.predicted, choose, edit.effects)

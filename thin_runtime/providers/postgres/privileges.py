@@ -30,7 +30,7 @@ def _objects(server: Server, role: str, kind: str, name: str, schema: str) -> "l
         condition += f" AND {prefix}namespace = (SELECT oid FROM pg_namespace WHERE nspname = {literal(schema)})"
     if kind not in _IN_A_SCHEMA or name.upper() != "ALL":
         condition += f" AND {prefix}name = {literal(name)}"
-    default = f"acldefault('{code}', {prefix}owner)"
+    default = f"acldefault('{code}', {'datdba' if kind == 'database' else prefix + 'owner'})"
     grantee = "0" if role.lower() == "public" else f"(SELECT oid FROM pg_roles WHERE rolname = {literal(role)})"
     held = f"SELECT privilege_type FROM aclexplode(coalesce({prefix}acl, {default})) WHERE grantee = {grantee}"
     return server.rows(

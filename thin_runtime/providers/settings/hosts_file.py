@@ -1,4 +1,4 @@
-"""/etc/hosts. Lines that a change does not concern keep their text."""
+"""/etc/hosts. Comments and the order of lines are kept."""
 
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.plans import Unchanged
@@ -55,6 +55,10 @@ class HostsFile:
         self._lines[at : at + 1] = [text] if names else []
 
     def add(self, address: str, name: str) -> None:
+        """Salt spaces every entry alike when it adds one. So does this, and both tools leave the same file."""
+        for at, line in self.holding():
+            if line.names:
+                self._put(at, line.address, line.names, line.comment)
         at, line = (self._at(checked_address(address)) or [(len(self._lines), Line(""))])[-1]
         self._put(at, address, [*line.names, word(name, "name")], line.comment)
 
