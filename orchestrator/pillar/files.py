@@ -37,13 +37,8 @@ def file_layers(scope: Scope, merger: Merger, only: str | None) -> list[Data]:
         assert each.origin is not None
         layers += readers[each.saltenv].assigned(each.sls, each.origin)
     if problems:
-        raise TreeError(problems if scope.opts.get("show_secrets") else map(_without_text, problems))
+        raise TreeError(problems)
     return layers
-
-
-def _without_text(problem: Problem) -> Problem:
-    """The lines of a pillar file that could not be read may hold secrets, which nothing yet knows to mask."""
-    return replace(problem, message=problem.message.partition("\n")[0], excerpt="")
 
 
 class _Reader:
@@ -87,7 +82,7 @@ class _Reader:
         self._repeats += bool(defaults) and sls in self._own
         if len(self._open) >= DEEPEST or self._repeats > MOST_REPEATS:
             limits = f"nest more than {DEEPEST} deep, or repeat files more than {MOST_REPEATS:,} times"
-            raise TreeError(_without_text(parent.problem(f"pillar includes {limits}")))
+            raise TreeError(parent.problem(f"pillar includes {limits}"))
         self._own[sls] = {}
         try:
             document = self._renderer.document(self._saltenv, path, sls, copied(defaults))

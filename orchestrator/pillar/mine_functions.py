@@ -38,6 +38,9 @@ class _Answer:
     allowed_kind: str
 
 
+_UNDECLARED = _Answer(None, "not *", "compound")
+
+
 @controller_function("mine.get")
 def get(
     scope: Scope,
@@ -47,7 +50,7 @@ def get(
     exclude_minion: bool = False,
     expr_form: str | None = None,
 ) -> dict[str, Any]:
-    """For each inventory host that `tgt` matches, the result of `fun`: a function, or a name in `mine_functions`.
+    """For each inventory host that `tgt` matches, the result of `fun`, a name in its `mine_functions`.
 
     With several functions, the result has one such mapping for each. A host that cannot answer is an error.
     """
@@ -62,6 +65,8 @@ def get(
         candidates = kept(peers, key, lambda: _candidates(peers.targets, tgt, kind, scope))
         asked = [target for target in candidates if not (exclude_minion and target.name == scope.target.name)]
         answers = peers.each(asked, partial(_answer, tgt, kind, fun), key)
+        if any(answer is _UNDECLARED for answer in answers.values()):
+            scope.warn(f"mine.get leaves out the hosts whose mine_functions do not have `{fun}`")
         subject = scope.subject
         return {
             name: copied(answer.value)
@@ -87,7 +92,7 @@ def _candidates(targets: Sequence[Target], expression: Expression, kind: str, sc
 
 
 def _answer(expression: Expression, kind: str, name: str, peer: Scope) -> _Answer | None:
-    """None from a host that does not match after all, or that has nothing by this name."""
+    """None from a host that does not match after all."""
     try:
         if not matches(expression, peer.subject, kind):
             return None
@@ -95,8 +100,8 @@ def _answer(expression: Expression, kind: str, name: str, peer: Scope) -> _Answe
         raise HostError(str(error)) from None
     tables = (peer.target.mine_functions, peer.pillar.get("mine_functions"), peer.opts.get("mine_functions"))
     defined = [table[name] for table in tables if isinstance(table, dict) and name in table]
-    if not defined and "." not in name:
-        return None
+    if not defined and not (peer.opts.get("__cli") == "salt-ssh" and "." in name):  # salt-ssh runs any function
+        return _UNDECLARED
     items = as_list(defined[0] if defined else None)
     args = [item for item in items if not isinstance(item, dict)]
     kwargs = {key: value for item in items if isinstance(item, dict) for key, value in item.items()}

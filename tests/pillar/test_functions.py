@@ -76,7 +76,8 @@ def test_the_mine_answers_from_the_other_hosts(fleet, project):
         "salt.mine.get('*', 'private')": {},
         "salt.mine.get('os:Debian', 'test.echo', 'grain')": {first: "hello", second: "hello"},
         "salt.mine.get('G@os:Windows', 'test.echo', tgt_type='compound')": {},
-        "salt.mine.get('*', 'test.ping', exclude_minion=True)": {second: True},
+        "salt.mine.get('*', 'test.echo', exclude_minion=True)": {second: "hello"},
+        "salt.mine.get('*', 'test.ping')": {},
     }
     assert answers(project, expected, "-t", first) == expected
 

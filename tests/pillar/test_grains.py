@@ -110,11 +110,11 @@ def test_states_keep_grains_in_the_hosts_file(project, scratch):
 
 
 def test_grains_agree_with_the_hosts_own_tools(host, project):
-    grains = project.on_hosts("show", "grains").host["return"]
     told = project.call(
-        "cmd.run", "hostname --fqdn; dpkg --print-architecture; ip -o -4 address show eth0", "python_shell=true"
+        "cmd.run", "hostname --fqdn; dpkg --print-architecture; ip address add 192.0.2.9/24 dev lo", "python_shell=true"
     )
-    fqdn, architecture, *_, address = told.partition("/")[0].split()
+    fqdn, architecture = told.split()
+    grains = project.on_hosts("show", "grains").host["return"]
     assert (grains["fqdn"], grains["osarch"], grains["os_family"]) == (fqdn, architecture, "Debian")
-    assert grains["ipv4"] == [address, "127.0.0.1"]
-    assert project.call("network.ip_addrs", "e*") == [address]
+    assert grains["ipv4"] == ["127.0.0.1", "192.0.2.9"]
+    assert project.call("network.ip_addrs", "l*") == ["192.0.2.9"]

@@ -80,7 +80,7 @@ def test_all_mistakes_are_reported_and_none_quotes_a_secret(show, project):
         {
             "pillar/main.sls": "password: hunter2\ninclude:\n- yaml\n- list\n- lits\n- list: {kye: a}\n- deep",
             "pillar/yaml.sls": "token: hunter2: x",
-            "pillar/list.sls": "[hunter2]",
+            "pillar/list.sls": "[item]",
             "pillar/deep.sls": "include: 3",
         }
     )

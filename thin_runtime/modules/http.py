@@ -11,7 +11,7 @@ from thin_runtime.common.errors import HostError, describe
 from thin_runtime.common.registry import OPAQUE, function
 from thin_runtime.common.text import to_bytes, to_text
 from thin_runtime.host.formats import load_yaml
-from thin_runtime.host.sources.urls import _opener as opener
+from thin_runtime.host.sources.urls import opener
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
