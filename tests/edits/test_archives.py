@@ -133,6 +133,18 @@ def test_a_download_happens_only_when_it_is_needed(project, scratch):
         server.shutdown()
 
 
+def test_unpacking_that_broke_off_is_done_again(project, scratch):
+    source = make_zip(project.folder / "a.zip", {"app/a": b"new", "app/b": b"whole"})
+    whole = source.read_bytes()
+    source.write_bytes(whole.replace(b"whole", b"wrong"))
+    project.write({"scratch/x/app/b": "old"})
+    broken = project.apply(extracted(scratch / "x", source)).states["x"]
+    assert (broken["result"], broken["changes"]) == (False, {"extracted_files": ["app/a"]})
+    source.write_bytes(whole)
+    project.converge(None)
+    assert (scratch / "x/app/b").read_text() == "whole"
+
+
 def test_a_password(project, scratch):
     if not shutil.which("zip"):
         pytest.skip("the program zip is not installed")

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from thin_runtime.host.access import Reader, Writer
 
 _MOST_NAMED = 20
+_UNFINISHED = "unfinished"  # the recorded identity until all members are on the disk
 
 
 @state(
@@ -121,7 +122,7 @@ class _Extraction:
             listing = self._listing()
         missing, misfits = self._survey(host, listing)
         updated = arguments["source_hash_update"] and arguments["source_hash"] and before not in (None, self._identity)
-        if not (missing or misfits or updated or arguments["overwrite"]):
+        if not (missing or misfits or updated or before == _UNFINISHED or arguments["overwrite"]):
             if not is_known:
                 remember(host, self._record, self._identity, listing)
             return combine([self._ownership_step(host, listing)], f"the archive's members are in {self._target}")
@@ -186,6 +187,7 @@ class _Extraction:
     def _unpack(self, writer: "Writer", listing: Listing, doomed: "list[str]") -> "Outcome":
         changes: "Changes" = {}
         unpacking = None
+        remember(writer, self._record, _UNFINISHED, listing)
         try:
             for path in doomed:
                 writer.files.remove(path)
@@ -197,6 +199,8 @@ class _Extraction:
             owner = (None, None) if self._owned else (self._access.uid, self._access.gid)
             unpacking = Unpacking(writer, self._target, self._selection, *owner)
             unpacking.run(self._origin.archive(self._selection.kind), target_is_new=making is not None)
+            if writer.which("sync"):  # once for all files: one at a time takes several times as long
+                writer.change(["sync", "-f", self._target])
             remember(writer, self._record, self._identity, listing)
             owning = self._ownership_step(writer, listing)
             outcome = owning.apply(writer) if owning else Done("", {})
