@@ -137,6 +137,7 @@ def test_functions(project, host):
         "list_upgrades(refresh=False)": {"alpha": "2.10"},
         "list_repo_pkgs('gamma')": {"gamma": ["2.10", "2.1", "1.0"]},
         "list_pkgs(removed=True)": {"needy": "1.0"},
+        "get_selections('*e*', 'deinstall')": {"deinstall": ["needy"]},
         "owner('/etc/beta.conf')": "beta",
         "file_list('beta')": {"errors": [], "files": ["/etc/beta.conf"]},
     }

@@ -159,3 +159,20 @@ def test_repo_files_keep_what_is_not_managed(project, host):
     assert real.states["two"]["changes"] == {"enabled": {"old": "1", "new": "0"}}
     after = before.replace("mirrorlist = http://m\n", "").replace("yes\n", "yes\nbaseurl=http://b evil=1\npriority=5\n")
     assert host.sh("cat /etc/yum.repos.d/both.repo") == after + "enabled=0\n"
+
+
+def test_apk_against_a_stand_in(project, host):
+    """Debian has no apk. The stand-in answers in the formats of apk-tools 2.14."""
+    stand_in = """#!/bin/sh
+case "$*" in
+  policy*) printf 'alpha policy:\\n  1.0-r0:\\n    lib/apk/db/installed\\n  2.1-r0:\\n    /opt/r\\n';;
+  *" add --upgrade alpha") sed -i 0,/V:1.0/s//V:2.1/ /lib/apk/db/installed;;
+  *update) ;;
+  *) echo "unexpected: $*" >&2; exit 1;;
+esac
+"""
+    put(host, "/usr/bin", {"apk": stand_in})
+    put(host, "/lib/apk/db", {"installed": "P:alpha\nV:1.0-r0\nF:etc\nR:a\n\nP:beta\nV:1.0-r0\np:cmd:b=1.0-r0\n\n"})
+    become(project, host, "Alpine")
+    real = project.converge("alpha: pkg.latest\n'cmd:b': pkg.installed")
+    assert [state["changes"] for state in real.states.values()] == [{"alpha": {"old": "1.0-r0", "new": "2.1-r0"}}, {}]

@@ -3,6 +3,7 @@
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.registry import READS, WRITES, function
 from thin_runtime.providers.packages import database, manager
+from thin_runtime.providers.packages.databases import field
 from thin_runtime.providers.packages.wanted import Wanted, is_present, wanted_from
 
 TYPE_CHECKING = False
@@ -208,6 +209,16 @@ def autoremove(host: "Writer", list_only: bool = False, purge: bool = False) -> 
     tool = _apt(host, "pkg.autoremove")
     argv = tool.autoremove_command(purge)
     return sorted(tool.simulate(argv)[1]) if list_only else _changes(tool.transact(host, argv))
+
+
+@function("pkg.get_selections", effect=READS)
+def get_selections(host: "Reader", pattern: str = "*", state: "str | None" = None) -> "dict[str, list[str]]":
+    """With apt, the packages by what is wished for them: install, hold, deinstall or purge."""
+    records = _apt(host, "pkg.get_selections").dpkg.records
+    found: "dict[str, list[str]]" = {}
+    for name in sorted(records.keys() & _expanded([pattern], list(records))):
+        found.setdefault(field(records[name], "Status").split()[0], []).append(name)
+    return {wish: names for wish, names in found.items() if state in (None, wish)}
 
 
 def _set_holds(host: "Writer", packages: "Sequence[Wanted]", hold: bool) -> "dict[str, Any]":

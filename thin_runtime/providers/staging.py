@@ -23,11 +23,14 @@ class Staging:
         if self._scratch is not None:
             self._scratch.__exit__()
 
-    def fetch(self, name: str, source: str) -> str:
+    def fetch(self, name: str, source: str, verify_ssl: bool = True) -> str:
         """The path of a copy of `source`. Salt checks no hash for these sources either."""
         if self._scratch is None:
             scratch = ScratchFolder(shared=self._uid is not None)
             self._folder, self._scratch = scratch.__enter__(), scratch
-        path, content = f"{self._folder}/{name}", self._writer.sources.open(source, skip_verify=True)
+        path, content = (
+            f"{self._folder}/{name}",
+            self._writer.sources.open(source, skip_verify=True, verify_ssl=verify_ssl),
+        )
         self._writer.files.write(path, content.pieces(), 0o600, self._uid, durable=False)
         return path

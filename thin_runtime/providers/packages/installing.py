@@ -34,9 +34,9 @@ def refresh_if_due(host: "Reader", options: "Mapping[str, Any]") -> None:
             index.due = was_due
 
 
-def source_version(host: "Reader", package: "Wanted") -> "str | None":
+def source_version(host: "Reader", package: "Wanted", verify_ssl: bool) -> "str | None":
     """The version of the package's file; None with a manager that cannot tell."""
-    pieces, head = host.sources.open(package.source, skip_verify=True).pieces(), b""
+    pieces, head = host.sources.open(package.source, skip_verify=True, verify_ssl=verify_ssl).pieces(), b""
     for size in _HEAD_SIZES:
         for piece in pieces:
             head += piece
@@ -83,7 +83,8 @@ def install(writer: "Writer", packages: "Sequence[Wanted]", options: "Mapping[st
 def _install_commands(tool: "Manager", packages: "Sequence[Wanted]", staging: Staging) -> "list[list[str]]":
     tool.checked(package.name for package in packages)
     if packages[0].source:
-        paths = [staging.fetch(package.name + tool.file_suffix, package.source) for package in packages]
+        verify_ssl = tool.options.get("verify_ssl", True)
+        paths = [staging.fetch(package.name + tool.file_suffix, package.source, verify_ssl) for package in packages]
         return [tool.install_command(paths, files=True)]
     installed, versions = database(tool.host), exact_versions(tool, packages)
     downgrade = any(

@@ -73,7 +73,7 @@ class Installation:
             return True
         if not is_present(host, package, self.options):
             return True
-        version = source_version(host, package) if package.source else None
+        version = source_version(host, package, self.options.get("verify_ssl", True)) if package.source else None
         return bool(version) and version not in database(host).versions[package.name]
 
     def change(self, host: "Reader") -> Change:

@@ -42,6 +42,7 @@ def installed(
     disableexcludes: "str | None" = None,
     setopt: "str | list[str] | None" = None,
     skip_verify: "bool | None" = None,
+    verify_ssl: "bool | None" = None,
     install_recommends: "bool | None" = None,
     no_recommends: "bool | None" = None,
     allow_updates: "bool | None" = None,

@@ -31,6 +31,7 @@ def latest(
     setopt: "str | list[str] | None" = None,
     skip_verify: "bool | None" = None,
     install_recommends: "bool | None" = None,
+    no_recommends: "bool | None" = None,
     only_upgrade: "bool | None" = None,
     resolve_capabilities: "bool | None" = None,
     update_holds: "bool | None" = None,
