@@ -23,7 +23,7 @@ def test_accounts_are_made_changed_and_removed(project, host):
             - {maxdays: 60}
             - {date: 19000}
         again: {user.present: [name: new, uid: 2001, password_lock: true]}
-        service: {user.present: [system: true, createhome: false, gid: team]}
+        service: {user.present: [system: true, createhome: false, gid: team, groups: [team]]}
         old: {user.present: [groups: [adm, sudo], shell: /bin/bash, empty_password: true, workphone: 555]}
         mover: {user.present: [home: /srv/mover, persist_home: true, gid: users, allow_gid_change: true]}
         leaver: {user.absent: [purge: true]}
@@ -40,6 +40,7 @@ def test_accounts_are_made_changed_and_removed(project, host):
         "new adm sudo", "old adm sudo", "users mover", "team",
     ]  # fmt: skip
     assert host.sh("ls -d /home/* /srv/mover/.profile").split()[2:] == ["/home/old", "/home/ops", "/srv/mover/.profile"]
+    assert project.call("group.info", "team")["members"] == ["ops"]
     assert project.call("user.info", "new")["fullname"] == "Zoë Example"
     assert project.call("user.chgroups", "old", "staff", "append=true") is True
     assert project.call("user.list_groups", "old") == ["adm", "old", "staff", "sudo"]
@@ -93,6 +94,9 @@ def test_busybox_tools_are_used_without_useradd(project, host):
         ops: {user.present: [shell: /bin/sh]}
     """)
     assert calls(host) == [
-        "addgroup -S app", "adduser -D -g  -G app -s /bin/sh -S app", "addgroup app adm", "deluser --remove-home deploy",
-    ]  # fmt: skip
+        "addgroup -S app",
+        "adduser -D -g  -G app -s /bin/sh -S app",
+        "addgroup app adm",
+        "deluser --remove-home deploy",
+    ]
     assert "install the package shadow" in ran.states["ops"]["comment"]

@@ -5,7 +5,7 @@ def test_postgres(project, host):
     host.sh(
         "mkdir -p /etc/postgresql-common; echo create_main_cluster = false > /etc/postgresql-common/createcluster.conf"
     )
-    host.sh("echo force-confold > /etc/dpkg/dpkg.cfg.d/keep; ln -s /bin/true /usr/local/bin/ucf")
+    host.sh("ln -s /bin/true /usr/local/bin/ucf")  # which would replace that file
     install(host, "postgresql")
     assert project.apply("main: {postgres_cluster.present: [version: 15, port: 5432, encoding: UTF8]}").code == 0
     host.sh("""

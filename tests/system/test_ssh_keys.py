@@ -45,6 +45,7 @@ def test_known_hosts(project, host):
     project.converge(f"""
         rekeyed: {{ssh_known_hosts.present: [key: {BOB}, hash_known_hosts: false]}}
         gone: ssh_known_hosts.absent
+        placeholder: {{ssh_known_hosts.present: [user: ops, key: PUBLICKEY, enc: ssh-rsa, fingerprint: 'aa:bb']}}
         ported: {{ssh_known_hosts.present: [user: ops, key: {ANN}, enc: ed25519, port: 2222]}}
         {host.address}: {{ssh_known_hosts.present: [user: deploy, fingerprint: '{fingerprint}']}}
     """)

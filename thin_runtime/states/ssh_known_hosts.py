@@ -18,7 +18,7 @@ from thin_runtime.providers.settings.known_hosts import (
     without,
 )
 from thin_runtime.providers.settings.ssh_keys import key_type, rewrite_for, type_within
-from thin_runtime.providers.settings.steps import lines_of, text_of
+from thin_runtime.providers.settings.steps import lines_of, text_of, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,19 +43,17 @@ def present(
 ) -> "Plan":
     """Trust the key of the server `name`, for `user` or else for everyone on the host.
 
-    Give the `key`, or its `fingerprint` (`SHA256:...`, or pairs of hex digits by `fingerprint_hash_type`): the
+    Give the `key`, or else its `fingerprint` (`SHA256:...`, or pairs of hex digits by `fingerprint_hash_type`): the
     server is then asked for its keys, and the one that matches is stored. With neither, it is asked on every run
     and whatever it shows is trusted, which does not guard against an impostor. `enc` limits the type of key.
     """
-    if key and fingerprint:
-        raise HostError("give `key` or `fingerprint`, not both")
     path, address = file_of(host, user, config), address_of(name, port)
     stored = entries_in(host, path, address, fingerprint_hash_type)
     settled = Unchanged(f"{path} has the key of {address}")
-    if fingerprint and any(has_fingerprint(entry, fingerprint) for entry in stored):
+    if fingerprint and not key and any(has_fingerprint(entry, fingerprint) for entry in stored):
         return settled
     if key:
-        key = key.strip()
+        key = word(key.strip(), "key")
         wanted = [entry_of(address, key_type(enc or type_within(key) or "ssh-rsa"), key, fingerprint_hash_type)]
     else:
         wanted = _shown(scan(host, name, enc, port, timeout, fingerprint_hash_type), address, fingerprint)

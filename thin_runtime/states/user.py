@@ -95,6 +95,7 @@ def present(
 
     steps: "list[Change | None]"
     if account is None:
+        further = [] if primary and set(further) == {primary["name"]} else further  # no need to list it twice
         how = (system, createhome, usergroup, unique, nologinit)
         steps = [_creation(host, name, {**fields, "groups": further}, primary, how)]
     else:
@@ -122,13 +123,10 @@ def present(
 
 
 def _step(action: str, changes: "Changes", effects: "Effects", act: "Callable[[ShadowTools], None]") -> Change:
-    def apply(writer: "Writer") -> Done:
-        from thin_runtime.providers.accounts.tools import tools_for
+    from thin_runtime.providers.accounts.tools import tools_for
+    from thin_runtime.providers.settings.steps import acting
 
-        act(tools_for(writer))
-        return Done(f"changed the {action}", changes)
-
-    return Change(f"change the {action}", changes, apply, effects)
+    return acting(f"change the {action}", changes, lambda writer: act(tools_for(writer)), effects)
 
 
 def _primary_group(

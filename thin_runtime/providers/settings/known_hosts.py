@@ -48,11 +48,13 @@ def entry_in(line: str, address: str, hash_type: "str | None" = None) -> "Record
     fields = line.split()
     if len(fields) < 3 or fields[0][0] in "#@" or not any(_is_for(name, address) for name in fields[0].split(",")):
         return None
-    return entry_of(fields[0], fields[1], fields[2], hash_type) if is_base64(fields[2]) else None
+    return entry_of(fields[0], fields[1], fields[2], hash_type)
 
 
 def entry_of(names: str, enc: str, key: str, hash_type: "str | None") -> "Record":
-    return {"hostname": names, "enc": enc, "key": key, "fingerprint": fingerprint_of(key, hash_type)}
+    """A key that is not base64, which ssh passes over, has no fingerprint."""
+    fingerprint = fingerprint_of(key, hash_type) if is_base64(key) else None
+    return {"hostname": names, "enc": enc, "key": key, "fingerprint": fingerprint}
 
 
 def entries_in(host: "Reader", path: str, address: str, hash_type: "str | None" = None) -> "list[Record]":
@@ -79,6 +81,8 @@ def has_fingerprint(entry: "Record", fingerprint: str) -> bool:
     """Takes Salt's pairs of hex digits, and the two forms that ssh-keygen prints."""
     from binascii import b2a_base64
 
+    if entry["fingerprint"] is None:
+        return False
     if fingerprint.startswith("SHA256:"):
         digest = bytes.fromhex(fingerprint_of(entry["key"]).replace(":", ""))
         return to_text(b2a_base64(digest)).rstrip("=\n") == fingerprint[7:].rstrip("=")
@@ -90,7 +94,7 @@ def has_fingerprint(entry: "Record", fingerprint: str) -> bool:
 def scan(
     host: "Reader", name: str, enc: "str | None", port: "int | str | None", timeout: int, hash_type: "str | None"
 ) -> "list[Record]":
-    """The keys that the server shows, sorted by type. None if it does not answer."""
+    """The keys that the server shows, sorted by type; none if it does not answer."""
     options = ["-T", str(timeout), "-p", str(port or 22), *(["-t", enc] if enc else [])]
     address = address_of(name, port)
     done = host.run(["ssh-keyscan", *options, name])
