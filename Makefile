@@ -12,6 +12,7 @@ demo: $(BIN)/orch
 	$(BIN)/python -m examples.demo
 
 test: $(BIN)/orch
+	$(BIN)/python -m compileall -q orchestrator thin_runtime
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(BIN)/orch
