@@ -124,3 +124,10 @@ def runner(
 def update(scope: Scope, clear: bool = False, mine_functions: dict[str, Any] | None = None) -> bool:
     """Does nothing: `mine.get` asks the hosts anew in each run."""
     return True
+
+
+@controller_function("minion.list")
+def minions(scope: Scope) -> dict[str, list[str]]:
+    """The inventory's hosts, as the `minions` whose keys a master has accepted."""
+    names = sorted(target.name for target in scope.peers.targets) if scope.peers else [scope.target.name]
+    return {"minions": names, "minions_pre": [], "minions_rejected": [], "minions_denied": []}

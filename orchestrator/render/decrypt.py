@@ -5,10 +5,12 @@ import os
 import re
 from base64 import b64decode
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from orchestrator import yaml_io
 from orchestrator.bridge import wait_for
 from orchestrator.fileserver.site import Site
 from orchestrator.programs import kept, once, output_of
@@ -39,6 +41,9 @@ def decrypt(kind: str, data: Any, scope: Scope) -> Any:
     plain = dict(zip(places, wait_for(_open_all(kind, places, scope.site)), strict=True))
     for secret in plain.values():
         scope.note_secret(secret.rstrip("\n"))
+        if isinstance(data, str):  # a whole file, of which a later renderer will make values
+            with suppress(yaml_io.YamlError):
+                scope.note_secret(yaml_io.load(secret))
 
     def opened(text: str, _: str) -> str | bytes:
         replaced, count = armour.subn(lambda block: plain[block[0]], text)

@@ -1,4 +1,7 @@
 import json
+import shutil
+import socket
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -74,6 +77,7 @@ def test_the_mine_answers_from_the_other_hosts(fleet, project):
     expected = {
         "salt.mine.get('*', 'name')": {second: second},
         "salt.mine.get('*', 'private')": {},
+        "salt.minion.list().minions": [first, second],
         "salt.mine.get('os:Debian', 'test.echo', 'grain')": {first: "hello", second: "hello"},
         "salt.mine.get('G@os:Windows', 'test.echo', tgt_type='compound')": {},
         "salt.mine.get('*', 'test.echo', exclude_minion=True)": {second: "hello"},
@@ -110,3 +114,35 @@ def test_http_query(project, server):
         f"salt.http.query('{server}/absent', 'POST', data='', status=True, raise_error=False).status": 404,
     }
     assert answers(project, expected) == expected
+
+
+@pytest.mark.skipif(not (shutil.which("dig") and shutil.which("dnsmasq")), reason="needs dig and dnsmasq")
+def test_dig(project):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    project.write({"home/.digrc": f"-p {port} +tries=1\n"})
+    records = [
+        "--host-record=mail.zone.test,192.0.2.1,2001:db8::1",
+        "--cname=www.zone.test,mail.zone.test",
+        "--mx-host=zone.test,mail.zone.test,10",
+        "--txt-record=zone.test,v=spf1 ip4:192.0.2.0/24 include:other.test -all",
+        "--txt-record=other.test,v=spf1 ip6:2001:db8::/32 include:zone.test",
+    ]
+    expected = {
+        "salt.dig.A('www.zone.test', '127.0.0.1')": ["192.0.2.1"],
+        "salt.dig.AAAA('mail.zone.test', '127.0.0.1')": ["2001:db8::1"],
+        "salt.dig.A('absent.zone.test', '127.0.0.1')": [],
+        "salt.dig.CNAME('www.zone.test', '127.0.0.1')": "mail.zone.test.",
+        "salt.dig.PTR('192.0.2.1', '127.0.0.1')": ["mail.zone.test."],
+        "salt.dig.MX('zone.test', True, '127.0.0.1')": [["10", "192.0.2.1"]],
+        "salt.dig.SPF('zone.test', nameserver='127.0.0.1')": ["192.0.2.0/24", "2001:db8::/32"],
+    }
+    alone = ["--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/test/", "--bind-interfaces"]
+    command = ["dnsmasq", *alone, "--listen-address=127.0.0.1", f"--port={port}", *records]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
+        try:
+            assert b"started" in server.stderr.readline()
+            assert answers(project, expected) == expected
+        finally:
+            server.terminate()
+    assert project.on_hosts("call", "dig.A", "zone.test", "127.0.0.1").code == 2

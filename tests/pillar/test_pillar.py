@@ -107,11 +107,12 @@ def test_commands_give_pillar_and_a_name_is_never_code(show, project):
         ({"cmd_yaml": "echo sealed >&2; exit 2"}, "exit code 2: sealed"),
         ({"cmd_yaml": "sleep 100 & sleep 100"}, "did not end within 1 s"),
         ({"cmd_json": "echo '[1]'"}, "must print a mapping"),
+        ({"cmd_yaml": "cat /dev/zero"}, "more than 128 MB"),
         ({"vault": "path=x"}, "`vault`"),
     ],
 )
 def test_a_source_that_fails_stops_the_host(show, source, words):
-    host = show(*option("ext_pillar", [source]), *option("ext_pillar_timeout", 1))
+    host = show(*option("ext_pillar", [source]), *option("ext_pillar_timeout", 1 if "1 s" in words else 60))
     assert host["status"] == "invalid"
     assert words in host["error"]
 
@@ -123,6 +124,8 @@ def check_secrets(show, project, kind, encrypt, key, wrong_key):
     assert "tr0ub4dor" not in json.dumps(show(*key))
     assert f"{kind} cannot decrypt `db:word`" in show(*wrong_key)["error"]
     assert not [path for path in project.folder.rglob("*") if path.is_file() and b"tr0ub4dor" in path.read_bytes()]
+    project.write({"pillar/main.sls": f"#!{kind}|yaml\n{encrypt(b'word: tr0ub4dor')}"})
+    assert set(show(*key)["return"]["word"]) == {"*"}
     project.write({"pillar/main.sls": f"word: |\n{block}"})
     assert show(*key, *option("decrypt_pillar", [{"word": kind}]), "--show-secrets")["return"] == {"word": "tr0ub4dor"}
 

@@ -34,6 +34,15 @@ SHOP = """
     def fancy():
         return 1
 """
+SHELF = """
+    from salt.utils.decorators import memoize
+
+    SIZE = 2
+
+    @memoize
+    def count():
+        return 5
+"""
 MARKS = """
     import os
 
@@ -89,7 +98,7 @@ def tree(project, scratch):
             "states/_modules/win_test.py": "__virtualname__ = 'test'\ndef __virtual__(): return False\ndef ping(): 0\n",
             "states/_modules/kit/__init__.py": "from . import parts\ndef bolt(): return parts.bolt()\n",
             "states/_modules/kit/parts.py": "def bolt(): return __grains__['kernel']\n",
-            "states/_utils/shelf.py": "SIZE = 2\ndef count(): return 5\n",
+            "states/_utils/shelf.py": SHELF,
             "states/_grains/place.py": "def place(grains): return {'aisle': grains['kernel'].lower()}\n",
             "states/_grains/cloud.py": "import no_such_library\n",
             "states/_states/mark.py": MARKS,

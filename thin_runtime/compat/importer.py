@@ -76,4 +76,4 @@ def _chosen_name(members: "dict[str, Any]", stem: str) -> str:
 def _is_public(name: str, value: "Any") -> bool:
     """Not what the module merely imported from a library."""
     home = str(getattr(value, "__module__", "")).partition(".")[0]
-    return not name.startswith("_") and hasattr(value, "__code__") and home in FOLDERS
+    return not name.startswith("_") and hasattr(getattr(value, "__wrapped__", value), "__code__") and home in FOLDERS
