@@ -30,10 +30,10 @@ def whole_number(text: str) -> int:
     return int(text)
 
 
-def add_output_options(parser: Parser) -> None:
+def add_output_options(parser: Parser, *more_formats: str) -> None:
     """For every command."""
     add = parser.add_argument_group("output").add_argument
-    add("--out", choices=("text", "json", "jsonl"), default="text", help="default: text")
+    add("--out", choices=("text", "json", "jsonl", *more_formats), default="text", help="default: text")
     add("--color", choices=("auto", "always", "never"), default="auto", help="auto: at a terminal, unless NO_COLOR")
     add("--show-secrets", action="store_true", help="do not mask secrets")
 

@@ -1,0 +1,3 @@
+motd:
+  role: server
+  contact: the operations team

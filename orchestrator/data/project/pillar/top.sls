@@ -1,0 +1,4 @@
+# Which pillar each host gets. No host sees another's.
+base:
+  '*':
+    - motd

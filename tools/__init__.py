@@ -1,0 +1,1 @@
+"""What makes the generated files. None of it is installed."""
