@@ -22,7 +22,10 @@ def test_accounts_are_made_changed_and_removed(project, host):
             - {password_lock: true}
             - {maxdays: 60}
             - {date: 19000}
-        again: {user.present: [name: new, uid: 2001, password_lock: true]}
+        again: {user.present: [name: new, uid: 2001, gid: new, password_lock: true]}
+        member: {group.present: [name: sudo, addusers: [new]]}
+        renumbered: {group.present: [name: deploy, gid: 3100]}
+        deploy: {user.present: [gid: deploy, groups: []]}
         service: {user.present: [system: true, createhome: false, gid: team, groups: [team]]}
         old: {user.present: [groups: [adm, sudo], shell: /bin/bash, empty_password: true, workphone: 555]}
         mover: {user.present: [home: /srv/mover, persist_home: true, gid: users, allow_gid_change: true]}
@@ -30,7 +33,13 @@ def test_accounts_are_made_changed_and_removed(project, host):
         its-group: {group.absent: [name: leaver]}
         gone: group.absent
     """)
-    assert [id_ for id_, word in ran.outcomes.items() if word == "ok"] == ["more", "again", "its-group"]
+    assert [id_ for id_, word in ran.outcomes.items() if word == "ok"] == [
+        "more",
+        "again",
+        "member",
+        "deploy",
+        "its-group",
+    ]
     assert "secrethash" not in ran.stdout
     assert ran.states["leaver"]["changes"] == {"leaver": "removed", "leaver group": "removed"}
     assert host.sh("getent shadow new old | cut -d: -f2,5; getent shadow new | cut -d: -f3").split() == [

@@ -1,7 +1,7 @@
 """Functions for users' crontabs. They see only the part below the line that marks it as managed."""
 
 from thin_runtime.common.registry import READS, WRITES, function
-from thin_runtime.providers.settings.crontab import Crontab, crontab_text
+from thin_runtime.providers.settings.crontab import crontab_of, crontab_text
 from thin_runtime.providers.settings.steps import carry_out
 from thin_runtime.states import cron
 
@@ -23,7 +23,7 @@ def raw_cron(host: "Reader", user: str) -> str:
 @function("cron.list_tab", "cron.ls", effect=READS)
 def list_tab(host: "Reader", user: str) -> "dict[str, list[Any]]":
     """The crontab's unmanaged lines (`pre`), variables (`env`), jobs (`crons`) and @ jobs (`special`)."""
-    tab = Crontab(crontab_text(host, user))
+    tab = crontab_of(host, user)
     kinds = {kind: [item.fields for item in tab.items if item.kind == kind] for kind in ("crons", "special", "env")}
     return {"pre": tab.unmanaged, **kinds}
 
@@ -37,10 +37,10 @@ def get_entry(host: "Reader", user: str, identifier: "str | None" = None, cmd: "
 
 
 def _set(host: "Writer", user: str, plan: "Plan") -> str:
-    before = len(Crontab(crontab_text(host, user)).items)
+    before = len(crontab_of(host, user).items)
     if not carry_out(host, plan):
         return "present"
-    return "new" if len(Crontab(crontab_text(host, user)).items) > before else "updated"
+    return "new" if len(crontab_of(host, user).items) > before else "updated"
 
 
 @function("cron.set_job", effect=WRITES)

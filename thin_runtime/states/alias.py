@@ -5,7 +5,7 @@ from thin_runtime.common.errors import HostError
 from thin_runtime.common.plans import Unchanged, combine
 from thin_runtime.common.registry import state
 from thin_runtime.providers.rewrite import rewrite
-from thin_runtime.providers.settings.steps import lines_of, one_line, option_of, running, text_of, word
+from thin_runtime.providers.settings.steps import lines_of, one_line, option_of, remembered, running, text_of, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,13 +26,18 @@ class Alias:
 
 def aliases_of(host: "Reader") -> "tuple[str, list[Alias]]":
     path = option_of(host, "aliases.file") or "/etc/aliases"
+    text = host.files.text(path) or ""
+    return path, remembered(host, ("parsed aliases", text), lambda: _parsed(text))
+
+
+def _parsed(text: str) -> "list[Alias]":
     groups: "list[list[str]]" = []
-    for line in lines_of(host.files.text(path)):
+    for line in lines_of(text):
         if groups and line[:1].isspace() and line.strip()[:1] not in "#" and Alias(groups[-1][:1]).name:
             groups[-1].append(line)
         else:
             groups.append([line])
-    return path, [Alias(lines) for lines in groups]
+    return [Alias(lines) for lines in groups]
 
 
 def _set(host: "Reader", name: str, target: "str | None") -> "Plan":
@@ -40,13 +45,11 @@ def _set(host: "Reader", name: str, target: "str | None") -> "Plan":
     old = [alias for alias in aliases if alias.name == name]
     if [alias.target for alias in old] == as_list(target):
         return Unchanged(f"the alias {name} is as wanted")
-    for alias in old:
-        alias.lines = []
-    if target and old:
-        old[0].lines = [f"{name}: {target}{old[0].comment}"]
-    elif target:
-        aliases.append(Alias([f"{name}: {target}"]))
-    text = text_of(line for alias in aliases for line in alias.lines)
+    kept = [alias for alias in aliases if alias not in old]
+    if target:
+        new = Alias([f"{name}: {target}{old[0].comment if old else ''}"])
+        kept.insert(aliases.index(old[0]) if old else len(kept), new)
+    text = text_of(line for alias in kept for line in alias.lines)
     rebuild = running("run newaliases", {}, ["newaliases"]) if host.which("newaliases") else None
     return combine([rewrite(host, path, text, {"alias": name}), rebuild], "")
 

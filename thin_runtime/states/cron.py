@@ -7,7 +7,7 @@ from thin_runtime.common.plans import Unchanged
 from thin_runtime.common.registry import state
 from thin_runtime.common.text import to_text
 from thin_runtime.providers.accounts.lookup import find_user
-from thin_runtime.providers.settings.crontab import FIELDS, Crontab, Item, crontab_text, installing
+from thin_runtime.providers.settings.crontab import FIELDS, Crontab, Item, crontab_of, crontab_text, installing
 from thin_runtime.providers.settings.steps import lines_of, one_line, text_of, word
 
 TYPE_CHECKING = False
@@ -46,12 +46,11 @@ def _time(field: str, value: object, current: "str | None") -> str:
 def _replacing(host: "Reader", user: str, name: str, tab: Crontab, old: "list[Item]", new: "Item | None") -> "Plan":
     if [item.fields for item in old] == ([new.fields] if new else []):
         return Unchanged(f"the crontab of {user} is as wanted")
-    tab.replace(old, new)
-    return installing(host, user, tab.text(), {user: name})
+    return installing(host, user, tab.text_with(old, new), {user: name})
 
 
 def _removing(host: "Reader", user: str, name: str, is_meant: "Callable[[Item], bool]") -> "Plan":
-    tab = Crontab(crontab_text(host, user) if find_user(host, user) else "")
+    tab = crontab_of(host, user) if find_user(host, user) else Crontab("")
     return _replacing(host, user, name, tab, list(filter(is_meant, tab.items)), None)
 
 
@@ -78,7 +77,7 @@ def present(
     """
     command = one_line(str(name).strip(), "name")
     known_as = _identifier(identifier, command)
-    tab = Crontab(crontab_text(host, user))
+    tab = crontab_of(host, user)
     old = [item for item in tab.items if item.is_job(command, known_as)]
     old = ([item for item in old if item.fields["identifier"]] or old)[:1]
     current = old[0].fields if old else {}
@@ -123,7 +122,7 @@ def env_present(host: "Reader", name: str, value: "str | int | float | None" = N
     if "=" in word(name, "name"):
         raise HostError("`name` cannot hold =")
     text = "" if value is None else one_line(value, "value").strip()
-    tab = Crontab(crontab_text(host, user))
+    tab = crontab_of(host, user)
     old = [item for item in tab.items if item.is_setting(name)]
     return _replacing(host, user, name, tab, old, Item("env", {"name": name, "value": text or '""'}))
 

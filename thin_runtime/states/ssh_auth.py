@@ -18,8 +18,6 @@ from thin_runtime.providers.settings.steps import lines_of, one_line, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable
-
     from thin_runtime.common.plans import Changes, Plan
     from thin_runtime.host.access import Reader
 
@@ -49,21 +47,22 @@ def _sourced(host: "Reader", source: str, options: "list[str] | str | None") -> 
     return [AuthorizedKey(checked_key(e.key), e.enc, e.comment, _options(options) or e.options) for e in entries]
 
 
-def _edit(
-    host: "Reader", user: str, config: str, wanted: "list[AuthorizedKey]", unwanted: "Callable[[str], bool]"
-) -> "Plan":
+def _edit(host: "Reader", user: str, config: str, wanted: "list[AuthorizedKey]", unwanted: "set[str] | None") -> "Plan":
+    """An `unwanted` of None is every other key."""
     path = path_for(host, user, config)
     by_key = {entry.key: entry for entry in wanted}
     to_add = dict(by_key)
     lines: "list[str]" = []
     changes: "Changes" = {}
+    named = [*by_key, *(unwanted or ())]
+    sought = named[0] if unwanted is not None and len(named) == 1 else ""  # which spares parsing the other lines
     for line in lines_of(host.files.text(path)):
-        found = AuthorizedKey.parse(line)
+        found = AuthorizedKey.parse(line) if sought in line else None
         if found and found.key in by_key:
             to_add.pop(found.key, None)
             if vars(found) != vars(by_key[found.key]):
                 line, changes[found.key] = by_key[found.key].line(), "Updated"
-        elif found and unwanted(found.key):
+        elif found and (unwanted is None or found.key in unwanted):
             changes[found.key] = "Removed"
             continue
         lines.append(line)
@@ -91,7 +90,7 @@ def present(
     user's home, and may hold %u and %h.
     """
     wanted = _sourced(host, source, options) if source else [_named(name, enc, comment, options)]
-    return _edit(host, user, config, wanted, lambda key: False)
+    return _edit(host, user, config, wanted, set())
 
 
 @state("ssh_auth.absent", ignores=("enc", "comment", "options", "fingerprint_hash_type"))
@@ -101,7 +100,7 @@ def absent(host: "Reader", name: str, user: str, source: "str | None" = None, co
         return Unchanged(f"there is no user {user}")
     entries = _sourced(host, source, None) if source else [AuthorizedKey.parse(str(name))]
     keys = {entry.key if entry else str(name).strip().partition(" ")[0] for entry in entries}
-    return _edit(host, user, config, [], keys.__contains__)
+    return _edit(host, user, config, [], keys)
 
 
 @state("ssh_auth.manage", ignores=("fingerprint_hash_type",))
@@ -118,4 +117,4 @@ def manage(
 ) -> "Plan":
     """Make `ssh_keys`, with those in `source`, the only keys that log in as `user`. The file is written once."""
     wanted = [_named(key, enc, comment, options) for key in as_list(ssh_keys)]
-    return _edit(host, user, config, wanted + (_sourced(host, source, options) if source else []), lambda key: True)
+    return _edit(host, user, config, wanted + (_sourced(host, source, options) if source else []), None)

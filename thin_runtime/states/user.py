@@ -88,7 +88,8 @@ def present(
     if uid not in (None, ""):
         fields["uid"] = number_of(uid, "uid")
     primary = _primary_group(host, name, gid, usergroup, account)
-    if primary:
+    # groupmod takes a group's users along to its new number, which a dry run cannot see on their accounts.
+    if primary and not (account and find_group(host, account["gid"]) == primary):
         fields["gid"] = primary["name"] if primary["gid"] is None else primary["gid"]
     further = [existing_group(host, group)["name"] for group in names_in(groups)]
     further += [group for group in names_in(optional_groups) if find_group(host, group)]
@@ -107,7 +108,7 @@ def present(
                     "it, and then see to the owners of files outside the home"
                 )
         exact = remove_groups and (groups is not None or bool(further))
-        altered.update(_membership(host, account, primary, further, exact))
+        altered.update(_membership(host, account, primary if "gid" in altered else None, further, exact))
         steps = [*_alteration(account, altered, persist_home, unique)]
         moved = persist_home and "home" in altered and host.files.kind(account["home"], follow=True)
         if createhome and not moved:
@@ -152,11 +153,15 @@ def _creation(host: "Reader", name: str, fields: "Record", primary: "Record | No
     if primary is None and options.usergroup is not False:
         primary = find_group(host, name) or {"name": name, "passwd": "x", "gid": None, "members": []}
         effects["group", name] = primary
-    account = {"name": name, "passwd": "x", "uid": None, "home": f"/home/{name}", "shell": None}
-    account = {**account, **dict.fromkeys(GECOS, ""), "gid": primary and primary["gid"], **fields}  # type: ignore
+    for group in fields["groups"]:
+        joined = existing_group(host, group)
+        effects["group", group] = {**joined, "members": [*joined["members"], name]}
+    account: "Record" = {"name": name, "passwd": "x", "uid": None, "home": f"/home/{name}", "shell": None}
+    account.update(dict.fromkeys(GECOS, ""), gid=primary["name"] if primary else "users")
+    account.update(fields)
     effects["user", name] = {**account, "groups": sorted({*fields["groups"], primary["name"] if primary else "users"})}
-    if options.createhome and host.files.kind(str(account["home"])) is None:
-        effects["path", str(account["home"])] = "directory"
+    if options.createhome and host.files.kind(account["home"]) is None:
+        effects["path", account["home"]] = "directory"
 
     def apply(writer: "Writer") -> Done:
         tools_for(writer).add_user(name, fields, options)
@@ -169,21 +174,22 @@ def _creation(host: "Reader", name: str, fields: "Record", primary: "Record | No
 def _membership(
     host: "Reader", account: "Record", primary: "Record | None", further: "list[str]", exact: bool
 ) -> "Record":
-    """`groups` as they should be, if they differ. Groups that share a number count as one."""
-    replaced = primary is not None and primary["gid"] != account["gid"]
-    if not (further or exact or replaced):
+    """`groups` as they should be, if they differ. `primary` is a new one. Groups that share a number count as one."""
+    if not (further or exact or primary):
         return {}
 
-    def number(group: str) -> "int | str":
+    def number(group: "str | int") -> "int | str":
         found = find_group(host, group)
         return group if found is None or found["gid"] is None else found["gid"]
 
-    implied = {number(primary["name"])} if primary and replaced else {account["gid"], number(account["name"])}
+    implied = (
+        {number(primary["name"])} if primary else {account["gid"], number(account["name"]), number(account["gid"])}
+    )
     numbers = {group: number(group) for group in account["groups"]}
     wanted = {group: number(group) for group in further}
     kept = [group for group, gid in numbers.items() if not exact or gid in implied or gid in wanted.values()]
     joined = [group for group, gid in wanted.items() if gid not in numbers.values()]
-    if primary and replaced:  # the old primary group stays one of the user's, unless the list is exact
+    if primary:  # the old primary group stays one of the user's, unless the list is exact
         return {"groups": sorted({primary["name"], *kept, *joined})}
     return {"groups": sorted(kept + joined)} if joined or len(kept) < len(numbers) else {}
 

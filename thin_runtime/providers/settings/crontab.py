@@ -84,16 +84,13 @@ class Crontab:
         if comments:
             self.items.append(Item(None, {}, comments))
 
-    def replace(self, old: "list[Item]", new: "Item | None") -> None:
+    def text_with(self, old: "list[Item]", new: "Item | None") -> str:
         """The new item goes after the last of its kind, which is where Salt puts it."""
-        self.items = [item for item in self.items if item not in old]
+        items = [item for item in self.items if item not in old]
         if new is not None and new.kind is not None:
             before = _KINDS[: _KINDS.index(new.kind) + 1]
-            at = max((number + 1 for number, item in enumerate(self.items) if item.kind in before), default=0)
-            self.items.insert(at, new)
-
-    def text(self) -> str:
-        return text_of([*self.unmanaged, _MARK, *(line for item in self.items for line in item.lines)])
+            items.insert(max((at + 1 for at, item in enumerate(items) if item.kind in before), default=0), new)
+        return text_of([*self.unmanaged, _MARK, *(line for item in items for line in item.lines)])
 
 
 def _command(host: "Reader", user: str, last: str) -> "list[str]":
@@ -117,6 +114,12 @@ def _load(host: "Reader", user: str) -> str:
 def crontab_text(host: "Reader", user: str) -> str:
     """Root reads the spool itself, which saves a process."""
     return remembered(host, ("crontab", user), lambda: _load(host, user))
+
+
+def crontab_of(host: "Reader", user: str) -> Crontab:
+    """Parsed once for all the states that find it as they want it."""
+    text = crontab_text(host, user)
+    return remembered(host, ("parsed crontab", text), lambda: Crontab(text))
 
 
 def installing(host: "Reader", user: str, text: str, changes: "Changes") -> "Change":
