@@ -26,8 +26,8 @@ def fleet(project):
         (pytest.fail if os.environ.get("ORCH_TEST_NEEDS_LAB") else pytest.skip)(why)
     started = []
 
-    def start(count=1, systemd=False):
-        started.append(lab.Fleet(count, systemd))
+    def start(count=1, systemd=False, shown=None):
+        started.append(lab.Fleet(count, systemd, shown))
         started[-1].equip(project)
         return started[-1].hosts
 

@@ -117,3 +117,9 @@ def test_state_single_is_an_apply_of_one_state(project, scratch):
     assert dry["result"] is None and not (scratch / "a").exists()
     assert project.on_hosts("call", *words).code == 0 and (scratch / "a").read_text() == "hello"
     assert project.on_hosts("call", "state.single", "test.fail_without_changes", "x").code == 2
+
+
+def test_runas_and_umask_reach_the_tools_of_any_state(project, host):
+    sls = "/home/deploy/repo: {git.present: [bare: true, runas: deploy, umask: '077']}"
+    assert project.apply(sls).code == 0
+    assert host.sh("stat -c '%U %a' /home/deploy/repo/HEAD") == "deploy 600\n"

@@ -41,7 +41,7 @@ _BOOT = r"""
     mount -t proc proc proc; mount -t sysfs -o ro sysfs sys
     for part in proc/sys proc/sys/net; do mount --bind $part $part; done; mount -o remount,bind,ro proc/sys
     [ "$1" != /sbin/init ] || mount -t cgroup2 none sys/fs/cgroup
-    for shown in $SHOWN; do mkdir -p ".$shown"; mount --bind -o ro "$shown" ".$shown"; done
+    for pair in $SHOWN; do mkdir -p ".${pair%%=*}"; mount --bind -o ro "${pair#*=}" ".${pair%%=*}"; done
     pivot_root . mnt; umount -l /mnt
     exec env -i container=orch-test PATH=/usr/sbin:/usr/bin $CONFINED "$@"
 """
@@ -123,7 +123,7 @@ class Host:
             self._cgroup = Path(root + own) / f"{self._fleet.folder.name}-{self.name}"
             self._cgroup.mkdir()
             command = ["sh", "-c", f'echo $$ > {self._cgroup}/cgroup.procs && exec "$@"', "enter", *command]
-        shown = " ".join(str(path) for path in (PACKAGES, PYTHONS) if path.is_dir())
+        shown = " ".join(f"{place}={folder}" for place, folder in self._fleet.shown.items() if folder.is_dir())
         env = {"DIR": str(self.folder), "IMAGE": str(IMAGE), "NAME": self.name, "SHOWN": shown, "CONFINED": _CONFINED}
         with open(self.folder / "log", "w") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
@@ -180,7 +180,8 @@ class Host:
 class Fleet:
     """`inside` goes before a command to run it in the fleet's network, as its controller or as a server."""
 
-    def __init__(self, count=1, systemd=False):
+    def __init__(self, count=1, systemd=False, shown=None):
+        self.shown = {PACKAGES: PACKAGES, PYTHONS: PYTHONS, **(shown or {})}  # this machine's folders, read-only
         self.folder = Path(tempfile.mkdtemp(prefix="fleet-", dir=HOME))
         self.key = self.folder / "id_ed25519"
         _sh(f"ssh-keygen -q -t ed25519 -N '' -C '' -f {self.key}")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from thin_runtime.common.scheduler import Ledger
     from thin_runtime.host.context import RunContext
 
-_RUNS_ALONE = ("check_cmd", "creates", "failhard", "onlyif", "parallel", "reload_grains", "retry", "unless")
+_RUNS_ALONE = ("check_cmd", "creates", "failhard", "onlyif", "parallel", "reload_grains", "retry", "runas", "unless")
 _PLAIN_LINKS = {"require"}
 
 
@@ -22,7 +22,7 @@ def may_lead(context: "RunContext", chunk: "Chunk") -> bool:
     arguments = chunk.arguments
     if not context.opts.get("state_aggregate", True) or not arguments.get("aggregate", True):
         return False
-    alone = ("check_cmd", "parallel", "reload_grains", "retry")
+    alone = ("check_cmd", "parallel", "reload_grains", "retry", "runas")
     return not arguments.get("failhard", context.opts.get("failhard")) and not any(map(arguments.get, alone))
 
 

@@ -5,6 +5,7 @@ debt taken on or settled. It is synced before the change, and rewritten without 
 """
 
 import os
+import time
 from _thread import allocate_lock
 
 from thin_runtime.common.errors import HostError
@@ -21,11 +22,10 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _FILE = "debts"
+_IDENTITY = ("state", "kind", "source")
 
 
 def debt_of(dependant: "Chunk", kind: str, source: "Chunk") -> "Debt":
-    import time
-
     return {
         "state": dependant.key,
         "kind": kind,
@@ -98,8 +98,13 @@ class Debts:
             self._remember(debt)
         return new
 
-    def settle(self, debts: "list[Debt]") -> None:
-        self._append([{"settled": True, "state": d["state"], "kind": d["kind"], "source": d["source"]} for d in debts])
+    def settle(self, debts: "list[Debt]", surely: bool = False) -> None:
+        """Only with `surely` does a record that cannot be written raise OSError; otherwise `tidy` tries again."""
+        try:
+            self._append([{"settled": True, **{key: debt[key] for key in _IDENTITY}} for debt in debts])
+        except OSError:
+            if surely:
+                raise
         for debt in debts:
             self._forget(debt)
 

@@ -49,7 +49,7 @@ class Performance:
     def writer(self) -> Writer:
         assert self._applies, "a dry or noop state never gets a Writer"
         writer = Writer(self._context, self.chunk, self._deadline)
-        writer.arguments = self._host.arguments
+        writer.arguments, writer.runas = self._host.arguments, self._host.runas
         return writer
 
     def run(self, apply: "Callable[[Performance, Change], Outcome]") -> Result:
@@ -90,6 +90,7 @@ class Performance:
                 key: item if key in _GUARD_KEYS else filled(self._host, item) for key, item in arguments.items()
             }
         self._host.arguments = arguments
+        self._host.runas = None if "runas" in entry.parameters else arguments.get("runas")
         plan: "Plan" = Unchanged(f"{name} has no reaction to what it listens to")
         if not self._listening:
             plan = entry.call(self._host, **bind_state(name, entry, arguments))

@@ -162,7 +162,7 @@ class Run:
         from thin_runtime.engine import batching
 
         leader = performance.chunk
-        if change.batch is None or self._merged or not batching.may_lead(self._context, leader):
+        if change.batch is None or self._merged or self._failed_hard or not batching.may_lead(self._context, leader):
             return None
         later = (self._steps[turn] for turn in range(self._turn + 1, len(self._steps)))
         followers = batching.followers(self._context, self._ledger, leader, change.batch, later)

@@ -59,7 +59,7 @@ class Triggers:
 
     def starting(self, debts: "list[Debt]") -> None:
         """A command that has started is never run again for the same debt; a service restart may be."""
-        self._debts.settle([debt for debt in debts if not debt["service"]])
+        self._debts.settle([debt for debt in debts if not debt["service"]], surely=True)
 
     def answered(self, chunk: "Chunk", debts: "list[Debt]") -> None:
         still_owed = {id(debt) for debt in self._debts.of(chunk.key)} if debts else ()

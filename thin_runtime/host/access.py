@@ -44,6 +44,7 @@ class Reader(HostData):
         self.context = context
         self.chunk = chunk
         self.arguments = chunk.arguments if chunk else {}  # the engine fills their slots
+        self.runas: "str | None" = None  # whom tools run as, for a state that does not take `runas` itself
         self.pending: "Effects" = {} if pending is None else pending
         self.deadline = deadline
         self.files = FileReader(self.pending)
@@ -126,8 +127,15 @@ class Reader(HostData):
         timeout: "float | None" = None,
     ) -> Completed:
         """Run a tool that only looks, in the C locale so that its output can be parsed."""
-        launch = self.launch(argv, cwd, {**_PLAIN_LOCALE, **(env or {})}, user)
-        return self.context.processes.run(launch, input, self._deadline_for(timeout))
+        return self.context.processes.run(self._tool(argv, cwd, env, user), input, self._deadline_for(timeout))
+
+    def _tool(
+        self, argv: "Sequence[str]", cwd: "str | None", env: "Mapping[str, str] | None", user: "str | int | None"
+    ) -> Launch:
+        umask = self.arguments.get("umask")
+        variables = {**_PLAIN_LOCALE, **(env or {})}
+        user = self.runas if user is None else user
+        return self.launch(argv, cwd, variables, user, umask=None if umask is None else int(str(umask), 8))
 
     def run_opaque(
         self, launch: Launch, input: bytes = b"", timeout: "float | None" = None, merge_stderr: bool = False
@@ -194,7 +202,7 @@ class Writer(Reader):
         transaction: bool = False,
     ) -> Completed:
         """Run a tool that changes the host. A `transaction` is left to finish when the run is stopped."""
-        launch = self.launch(argv, cwd, {**_PLAIN_LOCALE, **(env or {})}, user)
+        launch = self._tool(argv, cwd, env, user)
         try:
             return self.context.processes.run(launch, input, self._deadline_for(timeout), transaction=transaction)
         finally:
