@@ -44,6 +44,8 @@ def test_selinux(project, host):
     ]
     assert ran.states["/srv"]["changes"] == {"/srv/a b": {"old": "u:r:old_t:s0", "new": "u:r:new_t:s0"}}
     assert host.sh("cat /etc/selinux/config") == "SELINUX=permissive\n"
+    assert project.call("selinux.setsebool", "boolean=web_home", "value=off") is True
+    assert calls(host)[-1] == "setsebool web_home=off"
 
 
 def test_rabbitmq(project, host):

@@ -4,7 +4,7 @@ from thin_runtime.common.registry import READS, WRITES, function
 from thin_runtime.providers.settings import selinux
 from thin_runtime.providers.settings.assignments import values_in
 from thin_runtime.providers.settings.steps import carry_out
-from thin_runtime.states.selinux import boolean, mode
+from thin_runtime.states import selinux as states
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,9 +26,9 @@ def getconfig(host: "Reader") -> "str | None":
 
 
 @function("selinux.setenforce", effect=WRITES)
-def setenforce(host: "Writer", name: str) -> str:
+def setenforce(host: "Writer", mode: str) -> str:
     """Set the mode, now and for the next boot. Returns the mode that is in force."""
-    carry_out(host, mode(host, name))
+    carry_out(host, states.mode(host, mode))
     return getenforce(host)
 
 
@@ -45,9 +45,9 @@ def getsebool(host: "Reader", boolean: str) -> "dict[str, str]":
 
 
 @function("selinux.setsebool", effect=WRITES)
-def setsebool(host: "Writer", name: str, value: "str | bool", persist: bool = False) -> bool:
+def setsebool(host: "Writer", boolean: str, value: "str | bool", persist: bool = False) -> bool:
     """Switch a boolean on or off."""
-    carry_out(host, boolean(host, name, value, persist))
+    carry_out(host, states.boolean(host, boolean, value, persist))
     return True
 
 
