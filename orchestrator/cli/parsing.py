@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from orchestrator.errors import UsageError
@@ -18,6 +18,12 @@ class Parser(argparse.ArgumentParser):
         formatter = argparse.RawDescriptionHelpFormatter
         super().__init__(prog, description=description, allow_abbrev=False, formatter_class=formatter)
         self.add_argument("--no-config", action="store_true", help=f"do not read {CONFIG}")
+        self.reader: Callable[[Sequence[str]], argparse.Namespace] | None = None
+
+    def leave_words_to(self, reader: Callable[[Sequence[str]], argparse.Namespace]) -> None:
+        """For a command that has another program's command line, and so no orch.yml."""
+        self.reader = reader
+        self._remove_action(self._option_string_actions.pop("--no-config"))
 
     @property
     def options(self) -> dict[str, argparse.Action]:
@@ -33,6 +39,8 @@ class Parser(argparse.ArgumentParser):
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
         """The namespace's `configured` names the options whose values came from orch.yml."""
+        if self.reader:
+            return self.reader(words)
         if not self.usage:  # in place of a screenful of options
             names = [str(action.metavar or action.dest.upper()) for action in self.positionals]
             shown = [

@@ -111,7 +111,7 @@ def _report_no_hosts(arguments: Namespace, verb: str, dry: bool) -> None:
 
 
 @contextmanager
-def reports(arguments: Namespace) -> Iterator[Sink]:
+def reports(arguments: Namespace, *more: Sink) -> Iterator[Sink]:
     """One sink that feeds the history and every report that the options ask for. It takes one run after another."""
     from orchestrator.report.outlet import Outlet
     from orchestrator.report.reporter import Choices, Reporter
@@ -130,8 +130,9 @@ def reports(arguments: Namespace) -> Iterator[Sink]:
             from orchestrator.history.recorder import Recorder
 
             recorders.append(Recorder(event, _filing(arguments, event.command)))
-        for recorder in recorders:
-            reporter.guarded(recorder, event)
+        sinks: list[Sink] = [*recorders, *more]
+        for sink in sinks:
+            reporter.guarded(sink, event)
         reporter(event)
 
     with Reporter(Choices.among(vars(arguments)), settle=settle) as reporter:

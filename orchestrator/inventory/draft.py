@@ -1,6 +1,6 @@
 """An inventory while its files are read: hosts, groups and their settings, in layers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from orchestrator.inventory.names import MOST_HOSTS, checked_address
@@ -25,9 +25,15 @@ def layered(below: Settings, above: Settings) -> Settings:
 
 
 class Draft:
-    """A group's `groups` are its parents."""
+    """A group's `groups` are its parents.
 
-    def __init__(self) -> None:
+    A host gets each of `defaults` that it lacks, whole, as with salt-ssh's `roster_defaults`; SSH options add up.
+    `options` are Salt's, for rendering a roster.
+    """
+
+    def __init__(self, defaults: Settings | None = None, options: Mapping[str, Any] | None = None) -> None:
+        self._defaults = defaults or {}
+        self.options = options or {}
         self.hosts: dict[str, Settings] = {}
         self.groups: dict[str, Settings] = {EVERYONE: {}}
         self.sort_groups = False  # Ansible lets the later name win; we, the later in the host's list
@@ -79,6 +85,9 @@ class Draft:
     def _target(self, name: str, own: Settings) -> Target:
         inherited = self._of_groups(self._parents(EVERYONE) + own.get("groups", ()))
         settings: dict[str, Any] = {**layered(inherited, own), "groups": inherited["groups"]}
+        if self._defaults:
+            ssh_options = settings.get("ssh_options", ()) + self._defaults.get("ssh_options", ())
+            settings = {**self._defaults, **settings, "ssh_options": ssh_options}
         if "host" not in settings:
             settings["host"] = name if "via" in settings else checked_address(name)
         if runner := settings.pop("container", None):

@@ -21,7 +21,11 @@ _YAML_START = re.compile(r"""---|%YAML|```|\{|- |\[\s*["']|[^\s=#]+(?<!:)[ \t]*:
 
 def load_inventory(*sources: str | os.PathLike[str]) -> tuple[Target, ...]:
     """Each source is a file, a folder of them, a program, or names with commas between. Raises UsageError."""
-    draft, named = Draft(), [os.fspath(source) for source in sources]
+    return load_into(Draft(), *sources)
+
+
+def load_into(draft: Draft, *sources: str | os.PathLike[str]) -> tuple[Target, ...]:
+    named = [os.fspath(source) for source in sources]
     try:
         for source in named:
             if "," in source and not os.path.exists(source):
@@ -69,8 +73,9 @@ def _read_file(path: Path, draft: Draft) -> None:
     if not first or not _YAML_START.match(first[1]):
         return read_lines(str(path), text, draft)
     templated = text.startswith("#!") or any(mark in text for mark in ("{%", "{{", "{#"))
-    source = render_yaml(path) if templated and not re.search(r"\b(ansible_\w+|children|vars):", text) else None
-    return _read_data(source or parse_yaml(str(path), text), draft)
+    if templated and not re.search(r"\b(ansible_\w+|children|vars):", text):
+        return _read_data(render_yaml(path, draft.options), draft)
+    return _read_data(parse_yaml(str(path), text), draft)
 
 
 def _read_data(source: Source, draft: Draft) -> None:

@@ -8,7 +8,7 @@ from orchestrator.errors import UsageError
 from orchestrator.inventory.draft import EVERYONE
 from orchestrator.inventory.names import expanded, has_range, split_list
 from orchestrator.inventory.target import Target
-from thin_runtime.common.binding import suggestion
+from thin_runtime.common.binding import as_list, suggestion
 
 _PLAIN = re.compile(r"[^\s@()]+")
 _GLOB = re.compile(r"[*?\[]")
@@ -19,6 +19,7 @@ def select(
     expression: str | None,
     kind: str = "compound",
     nodegroups: Mapping[str, Any] | None = None,
+    delimiter: str = ":",
 ) -> tuple[Target, ...]:
     """In the inventory's order. `kind` names one of Salt's matchers. Raises UsageError if none is chosen."""
     if not targets:
@@ -31,9 +32,8 @@ def select(
     if kind == "compound" and all(map(_PLAIN.fullmatch, words)):
         chosen = _listed(targets, words)
     else:
-        chosen = _matched(
-            targets, _with_lists(expression) if kind == "compound" else expression, kind, nodegroups or {}
-        )
+        plain = _with_lists(expression) if kind == "compound" else expression
+        chosen = _matched(targets, plain, kind, nodegroups or {}, delimiter)
     if not chosen:
         raise UsageError(f"no host matches `{expression}`")
     return chosen
@@ -82,22 +82,37 @@ def _with_lists(expression: str) -> str:
 
 
 def _matched(
-    targets: Sequence[Target], expression: str, kind: str, nodegroups: Mapping[str, Any]
+    targets: Sequence[Target], expression: str, kind: str, nodegroups: Mapping[str, Any], delimiter: str
 ) -> tuple[Target, ...]:
     from orchestrator.matching import BadExpression, Subject, keys_read, matches
 
     try:
-        for source, key in keys_read(expression, kind):
+        reached = _nodegroups_reached(f"N@{expression}" if kind == "nodegroup" else expression, nodegroups)
+        own = keys_read(expression.replace(delimiter, ":"), kind)
+        for source, key in own + [
+            read for words in reached if re.search("[GPIJ].?@", words) for read in keys_read(words)
+        ]:
             _refuse_unknown_key(targets, source, key)
         subjects = (
             Subject(each.name, {**each.grains, "id": each.name}, each.pillar, (*each.groups, EVERYONE), nodegroups)
             for each in targets
         )
         return tuple(
-            each for each, subject in zip(targets, subjects, strict=True) if matches(expression, subject, kind)
+            each
+            for each, subject in zip(targets, subjects, strict=True)
+            if matches(expression, subject, kind, delimiter)
         )
     except BadExpression as error:
         raise UsageError(f"--target: {error}") from None
+
+
+def _nodegroups_reached(expression: str, nodegroups: Mapping[str, Any]) -> list[str]:
+    """The definitions of those that it names, at any depth."""
+    texts = [expression]
+    for text in texts:
+        named = (" ".join(map(str, as_list(nodegroups.get(name)))) for name in re.findall(r"N@(\S+)", text))
+        texts += [words for words in named if words not in texts]
+    return texts[1:]
 
 
 def _refuse_unknown_key(targets: Sequence[Target], source: str, path: str) -> None:

@@ -11,7 +11,16 @@ Settings = dict[str, Any]  # by the names of Target's fields
 
 _WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _ONLY_FOR_SALT = ("thin_dir", "relenv")  # they tune Salt's own runtime
-_LACKING = ("ssh_pre_flight", "ssh_pre_flight_args", "set_path", "cmd_umask", "remote_port_forwards", "winrm")
+_LACKING = [
+    "ssh_pre_flight",
+    "ssh_pre_flight_args",
+    "ssh_pre_hook",
+    "set_path",
+    "cmd_umask",
+    "remote_port_forwards",
+    "winrm",
+]
+_KEEPALIVES = {"keepalive_interval": "ServerAliveInterval", "keepalive_count_max": "ServerAliveCountMax"}
 
 
 def _text(value: Any) -> str:
@@ -106,6 +115,10 @@ def setting(key: object, value: Any) -> Settings:
         raise ValueError(f"orch does not support salt-ssh's `{key}`")
     if key in _ONLY_FOR_SALT or key in _LACKING or (key, value) == ("priv", "agent-forwarding"):
         return {}
+    if isinstance(value, str) and value.startswith("sdb://"):
+        raise ValueError(f"`{key}` cannot be an sdb address; write {{{{ salt['environ.get']('NAME') }}}} in the roster")
+    if key in ("keepalive", *_KEEPALIVES):
+        return _keepalive(str(key), value)
     if not isinstance(key, str) or key not in KEYS:
         known = {"password": "passwd", "hostname": "host", "address": "host", "username": "user", "become": "sudo"}
         raise ValueError(f"there is no setting `{key}`{suggestion(known.get(str(key), str(key)), KEYS)}")
@@ -120,3 +133,13 @@ def setting(key: object, value: Any) -> Settings:
     if key == "minion_opts" and "grains" in read:
         return {key: read, **setting("grains", read["grains"])}
     return {"connect_timeout" if key == "timeout" else key: read}
+
+
+def _keepalive(key: str, value: Any) -> Settings:
+    try:
+        if value is None or (key == "keepalive" and _flag(value)):
+            return {}
+        option = "ServerAliveInterval=0" if key == "keepalive" else f"{_KEEPALIVES[key]}={_seconds(value):.0f}"
+    except ValueError as error:
+        raise ValueError(f"`{key}` {error}") from None
+    return {"ssh_options": (option,)}

@@ -1,7 +1,7 @@
 """One inventory file: its text, its data, and errors that name its lines."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -58,13 +58,13 @@ def parse_yaml(file: str, text: str) -> Source:
         raise UsageError(Problem(error.message, file, error.line).headline) from None
 
 
-def render_yaml(path: Path) -> Source:
+def render_yaml(path: Path, options: Mapping[str, Any]) -> Source:
     """A roster that uses Jinja or names its renderers."""
     from orchestrator.fileserver.spec import TreeSpec
     from orchestrator.render.hostless import hostless_scope
     from orchestrator.render.renderer import Renderer
 
-    scope = hostless_scope(TreeSpec({"base": (path.parent,)}), "a roster")
+    scope = hostless_scope(TreeSpec({"base": (path.parent,)}, options=options), "a roster")
     try:
         document = Renderer(scope, scope.site.states).document("base", path.name)
     except TreeError as error:

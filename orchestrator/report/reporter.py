@@ -19,7 +19,7 @@ _GRACE_SECONDS = 2
 
 @dataclass(frozen=True, slots=True)
 class Choices:
-    """Named as the options are."""
+    """Named as the options are. `out` is "none" for a command that prints its own report."""
 
     out: str = "text"
     color: str = "auto"
@@ -106,7 +106,7 @@ class Reporter:
 
             report = JsonReport(run, self._extra)
             self._keep(report, lambda end: self._stdout.write_all(report.whole(end)))
-        else:
+        elif choices.out == "jsonl":
             from orchestrator.report.json_report import JsonLines
 
             self._sinks.append(JsonLines(self._stdout, self._relay(run)))
