@@ -24,3 +24,9 @@ def test_a_command_runs_on_every_host(project, fleet):
     fleet(3)
     ran = project.on_hosts("run", "hostname")
     assert {name: host["stdout"] for name, host in ran.hosts.items()} == {"h1": "h1\n", "h2": "h2\n", "h3": "h3\n"}
+
+
+def test_a_noisy_rc_file_stays_out_of_commands_output(project, host):
+    host.sh("echo 'echo noise' > /root/.bashrc")
+    assert project.call("cmd.run", "echo quiet") == "quiet"
+    assert project.apply("echo quiet: cmd.run").states["echo quiet"]["changes"]["stdout"] == "quiet"

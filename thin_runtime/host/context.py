@@ -24,6 +24,7 @@ def login_environment() -> "dict[str, str]":
     locale = env.pop("ORCH_LC_ALL", "")
     if locale:
         env["LC_ALL"] = locale
+    env["SHLVL"] = "1"  # or bash takes itself for the login's own shell, and reads ~/.bashrc before each command
     path = [folder for folder in env.get("PATH", "").split(":") if folder]
     env["PATH"] = ":".join(path + [folder for folder in _SYSTEM_PATH if folder not in path])
     return env
