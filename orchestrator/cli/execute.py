@@ -9,7 +9,7 @@ from orchestrator.cli.hosts import Hosts, add_host_options, hosts_from
 from orchestrator.cli.logins import add_login_options, logins_from
 from orchestrator.cli.parsing import Parser
 from orchestrator.cli.reporting import add_output_options, add_report_options, narrowed, reports
-from orchestrator.cli.rollout import add_rollout_options, rollout_from
+from orchestrator.cli.rollout import add_rollout_options, add_scale_options, rollout_from, scheduler_from
 from orchestrator.events import RunFinished
 from orchestrator.run.fleet import Fleet
 from orchestrator.run.listing import ListingJob
@@ -25,19 +25,23 @@ class Interruptible(Protocol):
     def interrupt(self, signal_number: int) -> None: ...
 
 
-def add_fleet_options(parser: Parser) -> None:
+def add_fleet_options(parser: Parser, scales: bool = True) -> None:
+    """Without `scales`, the command makes every visit in its own process."""
     add_host_options(parser)
     add_login_options(parser)
     add_rollout_options(parser)
+    if scales:
+        add_scale_options(parser)
     add_output_options(parser)
     add_report_options(parser)
 
 
 def settings_from(arguments: Namespace, hosts: Hosts, connects: bool = True) -> tuple[Hosts, Settings]:
-    hosts, login = logins_from(arguments, hosts, ask=connects)
+    scheduler, workers = scheduler_from(arguments), getattr(arguments, "workers", None)
+    hosts, login = logins_from(arguments, hosts, ask=connects, here=scheduler is None)
     timeout = _CRON_HOST_SECONDS if arguments.timeout is None and arguments.cron else arguments.timeout
     shown = arguments.stream, arguments.show_secrets, arguments.detailed_exit_codes
-    return hosts, Settings(login, rollout_from(arguments), timeout or None, *shown)
+    return hosts, Settings(login, rollout_from(arguments), timeout or None, *shown, workers, scheduler)
 
 
 async def until_done(run: Interruptible) -> int:

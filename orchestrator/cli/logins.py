@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from orchestrator.cli.parsing import Parser
 from orchestrator.cli.rollout import seconds
 from orchestrator.errors import Unreachable, UsageError
-from orchestrator.transport.connector import most_hosts_at_once
 from orchestrator.transport.link import LoginSettings
 
 if TYPE_CHECKING:
@@ -50,11 +49,13 @@ def add_login_options(parser: Parser) -> None:
     add("-v", "--verbose", action="count", default=0, help="log settings, keys and commands; -vv for more")
 
 
-def logins_from(arguments: Namespace, hosts: "Hosts", ask: bool = True) -> tuple["Hosts", LoginSettings]:
+def logins_from(
+    arguments: Namespace, hosts: "Hosts", ask: bool = True, here: bool = True
+) -> tuple["Hosts", LoginSettings]:
     """The hosts come back with the passwords and keys that the options name.
 
     With `ask`, a person at a terminal is asked about new host keys and encrypted keys.
-    `arguments.parallel` is lowered if the open-file limit demands it.
+    Unless the logins are made from `here`, the keys and known hosts are another machine's, and nothing is asked.
     """
     passphrase = _given(_PHRASE, arguments)
     settings = LoginSettings(
@@ -67,12 +68,10 @@ def logins_from(arguments: Namespace, hosts: "Hosts", ask: bool = True) -> tuple
         jump_password=_given(_JUMP, arguments),
         passphrases=(passphrase,) if passphrase else (),
     )
-    _check(settings)
+    _check(settings if here else replace(settings, keys=(), config_file=None))
     hosts = _with_privileges(arguments, hosts)
-    if len(hosts.chosen) > 1 and hasattr(arguments, "parallel"):
-        arguments.parallel = min(arguments.parallel, most_hosts_at_once())
     over_ssh = [target for target in hosts.chosen if target.via is None]
-    if ask and over_ssh and not getattr(arguments, "cron", False) and _at_terminal():
+    if ask and here and over_ssh and not getattr(arguments, "cron", False) and _at_terminal():
         from orchestrator.transport.ssh.questions import with_answers
 
         settings = with_answers(settings, over_ssh, _Terminal())

@@ -44,7 +44,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def configure(parser: Parser) -> None:
     parser.epilog = _EXAMPLES
     add_command_options(parser)
-    add_fleet_options(parser)
+    add_fleet_options(parser, scales=False)
 
 
 class _Prompt:

@@ -3,19 +3,23 @@
 import asyncio
 import os
 import stat
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import filter as matching
 from functools import cached_property
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from orchestrator.bridge import wait_for
 from orchestrator.errors import Problem, TreeError
 from orchestrator.fileserver.spec import Roots
 
-_UNSERVED = {".git", ".hg", ".svn", "__pycache__"}
+UNSERVED = {".git", ".hg", ".svn", "__pycache__"}
 _HASHED_IN_A_THREAD = 4 << 20
+_AHEAD_FILES, _AHEAD_BYTES, _AHEAD_EACH = 10_000, 16 << 20, 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +127,29 @@ class Tree:
                 self._fingerprints[path] = wait_for(asyncio.shield(self._hashing[path]))
         return self._fingerprints[path]
 
+    def read_ahead(self) -> None:
+        """Read now what would be read on demand: SLS files, then other small files, nearest first and within limits."""
+        paths = sorted(islice(self._nearest_files(), _AHEAD_FILES), key=lambda path: not path.endswith(".sls"))
+        room = _AHEAD_BYTES
+        for path in paths:
+            with suppress(OSError, TreeError):  # it is reported if a host needs the file
+                size = os.stat(self.shown(path)).st_size
+                if self.is_file(path) and size <= min(room, _AHEAD_EACH):
+                    room -= size
+                    self.fingerprint(path)
+                    self.text(path)
+
+    def _nearest_files(self) -> Iterator[str]:
+        folders = deque((root, "") for root in self.roots)
+        while folders:
+            root, prefix = folders.popleft()
+            with suppress(OSError), os.scandir(root / prefix) as entries:
+                for entry in entries:
+                    if not entry.is_dir(follow_symlinks=False):
+                        yield prefix + entry.name
+                    elif entry.name not in UNSERVED:
+                        folders.append((root, f"{prefix}{entry.name}/"))
+
     def sls_path(self, name: str) -> str | None:
         stem = name.replace(".", "/")
         return next((path for path in (f"{stem}.sls", f"{stem}/init.sls") if self.is_file(path)), None)
@@ -170,7 +197,7 @@ def _walk(location: str, prefix: str, keep_links: bool, above: frozenset[tuple[i
             found.links[path] = os.readlink(entry.path)
         elif os.path.isfile(entry) if entry.is_symlink() else entry.is_file():  # a link may loop
             found.files[path] = entry.path
-        elif entry.name not in _UNSERVED and os.path.isdir(entry):
+        elif entry.name not in UNSERVED and os.path.isdir(entry):
             found.files.pop(path, None)
             found.folders.append(path)
             _walk(entry.path, f"{path}/", keep_links, above | {identity}, found)

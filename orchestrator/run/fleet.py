@@ -13,7 +13,7 @@ from itertools import chain, repeat
 from orchestrator.events import HostFinished, HostOutcome, Notice, RunFinished, RunStarted, Sink, Status
 from orchestrator.inventory.target import Target
 from orchestrator.report.exit_codes import exit_code
-from orchestrator.run.crew import Crew, crew_for
+from orchestrator.run.crew import Crew, crew_for, with_width
 from orchestrator.run.health import CheckedJob
 from orchestrator.run.settings import Rollout, Settings
 from orchestrator.run.visit import Job, Workplace
@@ -83,13 +83,14 @@ class Fleet:
     async def execute(self) -> RunFinished:
         job, began, limit = self._job, time.monotonic(), self._settings.rollout.run_timeout
         names = tuple(target.name for target in self._targets)
-        crew = self._crew()  # first: reports start threads, and a process must not fork beside those
+        batches = list(batches_of(self._targets, self._settings.rollout))
+        crew, at_once = self._crew(batches)  # first, as it may refuse
         self._emit(RunStarted(self.run, job.verb, job.subject, names, job.dry, time.time()))
         timer = limit and asyncio.get_running_loop().call_later(
             limit, self.stop, f"the run timed out after {limit:g} s"
         )
         try:
-            await self._roll_out(crew)
+            await self._roll_out(crew, batches, at_once)
         finally:
             if timer:
                 timer.cancel()
@@ -101,19 +102,20 @@ class Fleet:
         self._emit(finished)
         return finished
 
-    def _crew(self) -> Crew:
-        if self._connector is not None:
-            return Workplace(self.run, self._settings, self._inventory, self._emit, self._connector)
-        return crew_for(self.run, self._job, self._targets, self._settings, self._inventory, self._emit)
+    def _crew(self, batches: Sequence[Sequence[Target]]) -> tuple[Crew, int]:
+        if self._connector is None:
+            return crew_for(self.run, self._job, batches, self._settings, self._inventory, self._emit, self._stopped)
+        settings = with_width(self._settings, len(self._targets))
+        return Workplace(self.run, settings, self._inventory, self._emit, self._connector), settings.rollout.parallel
 
-    async def _roll_out(self, crew: Crew) -> None:
+    async def _roll_out(self, crew: Crew, batches: Sequence[Sequence[Target]], at_once: int) -> None:
         rollout = self._settings.rollout
         await self._pause(rollout.start_delay(), "before the start")
-        for number, batch in enumerate(batches_of(self._targets, rollout)):
+        for number, batch in enumerate(batches):
             if number:
                 await self._pause(rollout.batch_wait, "before the next batch")
             waiting = iter(batch)
-            await asyncio.gather(*(self._work(crew, waiting) for _ in range(min(rollout.parallel, len(batch)))))
+            await asyncio.gather(*(self._work(crew, waiting) for _ in range(min(at_once, len(batch)))))
 
     async def _pause(self, seconds: float, when: str) -> None:
         if seconds and not self._why_stopped:
@@ -123,15 +125,15 @@ class Fleet:
 
     async def _work(self, crew: Crew, waiting: Iterator[Target]) -> None:
         for target in waiting:
-            outcome = HostOutcome(target.name, "skipped", f"not started: {self._why_stopped}")
+            outcome = HostOutcome(target.name, "skipped")
             if not self._why_stopped:
                 task = asyncio.create_task(crew.visit(self._job, target))
                 self._visiting.add(task)
                 await asyncio.wait([task])
                 self._visiting.discard(task)
-                outcome = (
-                    replace(outcome, error=f"not started: {self._why_stopped}") if task.cancelled() else task.result()
-                )
+                outcome = outcome if task.cancelled() else task.result()
+            if outcome.status == "skipped" and not outcome.error:
+                outcome = replace(outcome, error=f"not started: {self._why_stopped}")
             self._record(outcome)
 
     def _record(self, outcome: HostOutcome) -> None:

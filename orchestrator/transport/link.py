@@ -19,6 +19,7 @@ class LoginSettings:
     ssh_options: tuple[str, ...] = ()  # as `ssh -o`
     keys: tuple[str, ...] = ()  # offered first, on every hop
     verbosity: int = 0
+    logins_at_once: int = 10  # to one server: past this, sshd's default MaxStartups drops them
     jump_password: str | None = field(default=None, repr=False)
     passphrases: tuple[str, ...] = field(default=(), repr=False)
     trusted_keys: frozenset[tuple[str, str]] = frozenset()  # pairs of a known_hosts name and a key in base64

@@ -7,9 +7,9 @@ import random
 import re
 import socket
 import time
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from weakref import WeakValueDictionary
 
 import asyncssh
 from asyncssh import SSHClientConnection
@@ -27,7 +27,6 @@ from orchestrator.transport.ssh.trust import Refused, Trust, TryAgain
 
 _log = logging.getLogger(__name__)
 _PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 3)  # seconds, before each new try
-_LOGINS_AT_ONCE = 10  # to one server: past this, sshd's default MaxStartups drops them
 _PROXY_WAS_DROPPED = re.compile(rb"exchange_identification|Connection reset")
 _PRIVATE_OPTIONS = ("setenv",)
 
@@ -45,7 +44,7 @@ class SshLogins:
         self._threads = ThreadPoolExecutor(64, "orch-names")  # the loop's own pool is too small for slow look-ups
         self._bastions: dict[str, asyncio.Task[SSHClientConnection]] = {}
         self._proxies: set[asyncio.Task[None]] = set()
-        self._turns: defaultdict[object, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_LOGINS_AT_ONCE))
+        self._turns: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
     async def route(self, target: Target) -> Hop:
         if self._routes.config.may_block:
@@ -75,9 +74,11 @@ class SshLogins:
 
     async def _persist(self, hop: Hop) -> SSHClientConnection:
         trust, pauses = self.trust(hop), iter(_PAUSES)
+        server = hop.host, hop.port, str(hop.through), hop.proxy_command
+        turns = self._turns.setdefault(server, asyncio.Semaphore(self._settings.logins_at_once))
         while True:
             try:
-                async with self._turns[hop.host, hop.port, str(hop.through), hop.proxy_command]:
+                async with turns:
                     return await self._attempt(hop, trust)
             except TryAgain:
                 continue
