@@ -65,7 +65,7 @@ def get(
         candidates = kept(peers, key, lambda: _candidates(peers.targets, tgt, kind, scope))
         asked = [target for target in candidates if not (exclude_minion and target.name == scope.target.name)]
         answers = peers.each(asked, partial(_answer, tgt, kind, fun), key)
-        if any(answer is _UNDECLARED for answer in answers.values()):
+        if any(answer == _UNDECLARED for answer in answers.values()):  # it may be a copy, from another process
             scope.warn(f"mine.get leaves out the hosts whose mine_functions do not have `{fun}`")
         subject = scope.subject
         return {

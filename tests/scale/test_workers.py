@@ -81,7 +81,9 @@ def test_the_mine_asks_each_host_once(four, scratch):
     ran = four.apply(MINE)
     assert {host["states"][0]["comment"] for host in ran.hosts.values()} == {"n1 n2 n3 n4"}
     assert sorted((scratch / "asked").read_text().split()) == NAMES
-    failed = four.apply(MINE.replace("word", "no.such"))
+    assert "leaves out" in str(four.apply(MINE.replace("word", "undeclared")).hosts["n4"])
+    four.write({"hosts.yml": (four.folder / "hosts.yml").read_text().replace("cmd.shell", "no.such")})
+    failed = four.apply(MINE)
     assert failed.code == 1 and "the mine has no answer from n1" in failed.hosts["n4"]["error"]
 
 
@@ -106,8 +108,10 @@ def test_a_dead_worker_makes_its_hosts_unknown_and_the_rest_go_on(four, scratch)
 def test_with_no_worker_left_the_controller_goes_on(four, scratch):
     run = hold(four, "-j", "2")
     commands = started(scratch, 2).values()
+    run.send_signal(signal.SIGSTOP)  # so that it gives no host to one whose end it has yet to see
     os.killpg(os.getpgid(worker_of(next(iter(commands))).pid), signal.SIGKILL)
     gone(commands)
+    run.send_signal(signal.SIGCONT)
     (scratch / "go").touch()
     assert list(statuses(four.finish(run)).values()) == ["unknown", "unknown", "changed", "changed"]
 
@@ -163,6 +167,6 @@ def test_workers_add_keys_to_one_file_and_respect_a_low_file_limit(project, flee
     known.unlink()
     project.write({"roster": "".join(f"n{n}: {{host: {hosts[n % 3].address}}}\n" for n in range(30))})
     project.prefix = [*project.prefix, "prlimit", "--nofile=64:64"]
-    ran = project.on_hosts("run", "--workers", "3", "--accept-new-host-keys", "hostname")
+    ran = project.on_hosts("run", "--workers", "3", "--accept-new-host-keys", "-o", "HashKnownHosts=no", "hostname")
     assert [host["stdout"] for host in ran.hosts.values()] == ["h1\n", "h2\n", "h3\n"] * 10
     assert set(known.read_text().splitlines()) == {host.known_hosts_line.strip() for host in hosts}

@@ -73,6 +73,7 @@ class Cluster(Dispatcher):
         self._outboxes: dict[Hand, Outbox] = {}
         self._tasks: dict[int, Any] = {}  # Dask's futures, by ticket
         self._unclaimed: dict[int, tuple[str, asyncio.Future[Hand | None]]] = {}
+        self._questions: set[int] = set()  # the tickets that are the mine's
         self._resources: dict[str, set[str]] = {}  # of each Dask worker
         self._last_seen: dict[str, float] = {}  # each resource
         self._began = self._rolled = time.monotonic()
@@ -126,6 +127,7 @@ class Cluster(Dispatcher):
         hand = Hand(f"Dask worker {address}", partial(outbox.put, FRAME), partial(outbox.put, GONE))
         hand.post(self._briefing)
         self._posts[name], self._outboxes[hand] = _Post(address, hand, outbox, 0), outbox
+        self._turn_away(self._questions)  # they may now pass Dask's queue
         return self._posts[name]
 
     def _claim(self, post: _Post, ticket: int) -> None:
@@ -166,6 +168,7 @@ class Cluster(Dispatcher):
     async def find(self, order: Order) -> Hand | None:
         await self._connected.wait()
         resource = _resource(order.target.site)
+        self._questions.update([order.ticket] if order.question else [])
         while order.question or not self._halted.is_set():
             if self._trouble:
                 raise Unreachable(self._trouble)
@@ -205,6 +208,7 @@ class Cluster(Dispatcher):
             self._unclaimed.pop(ticket, None)
 
     def settled(self, order: Order, hand: Hand | None) -> None:
+        self._questions.discard(order.ticket)
         if task := self._tasks.pop(order.ticket, None):
             task.release()
             if hand:
