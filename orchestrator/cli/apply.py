@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from typing import Any
 
 from orchestrator.cli.execute import add_fleet_options, execute
 from orchestrator.cli.parsing import Parser
@@ -24,6 +25,22 @@ def add_apply_options(parser: Parser) -> None:
     add("--state-timeout", type=seconds, metavar="SECONDS", help="limit for each state")
     add("--failhard", action="store_true", help="end a host's run at its first failure")
     add("--no-aggregate", action="store_true", help="never merge package states into one transaction")
+    group = parser.add_argument_group("downloads")
+    fetching = "who downloads: each host, or the controller, once for all"
+    group.add_argument("--fetch-on", choices=("host", "controller"), default="host", help=fetching)
+    add_supply_options(group)
+
+
+def add_supply_options(group: Any) -> None:
+    """For when the controller downloads."""
+    add = group.add_argument
+    add(
+        "--site-provides",
+        action="append",
+        metavar="PATTERN",
+        help="what hosts reach: a URL, server, pkg:NAME, pip:NAME",
+    )
+    add("--repo", action="append", metavar="SOURCE", help="in place of the platform's: `deb ...`, or `URL [KEY_URL]`")
 
 
 def apply_job(arguments: Namespace, tree: TreeSpec) -> ApplyJob:
@@ -46,4 +63,12 @@ def configure(parser: Parser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    return execute(arguments, apply_job(arguments, tree_from(arguments)))
+    tree = tree_from(arguments)
+    if arguments.fetch_on == "host":
+        return execute(arguments, apply_job(arguments, tree))
+    from orchestrator.downloads.fetcher import Fetcher
+    from orchestrator.scratch import scratch_folder
+
+    with scratch_folder() as folder:
+        fetcher = Fetcher(folder, tuple(arguments.site_provides or ()), tuple(arguments.repo or ()))
+        return execute(arguments, apply_job(arguments, replace(tree, depot=fetcher)))

@@ -75,6 +75,13 @@ class Shelf:
         self._held[digest] = len(data), data
         return len(data), digest, mode
 
+    def put_located(self, location: str, size: int, digest: str) -> None:
+        self._held[digest] = size, location
+
+    def whereabouts(self, digest: str) -> bytes | str:
+        """The content, or the path of its file."""
+        return self._held[digest][1]
+
     def put_file(self, tree: Tree, path: str) -> Description:
         """Only under `bridged`."""
         try:

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from orchestrator.downloads.model import Depot
 
 Roots = Mapping[str, tuple[Path, ...]]  # for each environment; the first root wins
 
@@ -14,6 +17,8 @@ class TreeSpec:
 
     `options` are Salt's own settings, by Salt's names: `nodegroups`, `ext_pillar`, `pillar_merge_lists`,
     `state_top`, `jinja_env` and the like. Templates see them in `opts`.
+
+    With a `depot`, hosts get their downloads from the controller.
     """
 
     states: Roots = field(default_factory=dict)
@@ -21,6 +26,7 @@ class TreeSpec:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     saltenv: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    depot: "Depot | None" = None
 
 
 def pillar_beside(states: Path) -> tuple[Path, ...]:

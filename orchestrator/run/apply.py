@@ -53,6 +53,8 @@ async def apply_states(
     visit.warnings += [warning.headline for warning in low.warnings]
     for chunk in low.chunks:
         visit.secrets.add_named(chunk.arguments)
+    if host.downloads:
+        host.downloads.allow_states(scope, low)
     supply = Supply(scope, low, host.shelf)
     shipment = await bridged(lambda: _shipment(visit, low, supply))
     visit.workplace.emit(StatesCompiled(visit.target.name, len(low.chunks)))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator import yaml_io
 from orchestrator.bridge import bridged, wait_for
@@ -21,6 +21,9 @@ from orchestrator.run.mine import Mine
 from orchestrator.run.visit import Visit
 from orchestrator.transport.session import Session
 from thin_runtime.common.errors import HostError
+
+if TYPE_CHECKING:
+    from orchestrator.downloads.counter import Counter
 
 _FOR_THE_CONTROLLER_ALONE = ("ext_pillar", "nodegroups", "gpg_", "age_")  # they may hold keys, and name other hosts
 _MOST_WARNINGS = 1000
@@ -50,6 +53,12 @@ class Host:
             "stream": visit.workplace.settings.stream,
             "show_secrets": visit.workplace.settings.show_secrets,
         }
+        self.downloads: Counter | None = None
+        if tree.depot is not None:
+            from orchestrator.downloads import counter
+
+            self.downloads = counter.Counter(tree.depot, self.shelf)
+            self.opts.update(self.downloads.options())
 
     async def start(self, reconnect: bool = False) -> dict[str, Any]:
         """Start the runtime, and give the grains that it reports. Raises Unreachable or Locked."""
@@ -59,6 +68,7 @@ class Host:
         self.visit.cleanup.push_async_callback(self.session.close)
         self.session.handlers.update(pillar=self._pillar, call=self._call, load_yaml=_load_yaml, dump_yaml=_dump_yaml)
         self.session.handlers.update(self.shelf.handlers())
+        self.session.handlers.update(self.downloads.handlers() if self.downloads else {})
         self.session.listeners["output"] = lambda fd, data: self.visit.stream("stderr" if fd == 2 else "stdout", data)
         opts = {key: value for key, value in self.opts.items() if not key.startswith(_FOR_THE_CONTROLLER_ALONE)}
         answer = await self.session.open(
@@ -102,6 +112,8 @@ class Host:
         """Raises HostError."""
         if position is None:  # a state's template may have come from the host itself
             self.shelf.allow([args, kwargs])
+        if self.downloads and position is None:
+            self.downloads.allow_call([args, kwargs])
         answer = expect(await self.session.ask("call", name=name, args=args, kwargs=kwargs, position=position), dict)
         self.retcode = answer.get("retcode", 0)
         return answer.get("value")

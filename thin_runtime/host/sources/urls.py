@@ -12,6 +12,7 @@ from thin_runtime.common.contents import PIECE
 from thin_runtime.common.errors import HostError, describe
 from thin_runtime.common.text import to_bytes
 from thin_runtime.host.sources.content import NotFound
+from thin_runtime.host.sources.offers import offer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +36,12 @@ class Response:
 
 def fetch(host: "Reader", url: str, shown: str, verify_ssl: bool = True, etag: "str | None" = None) -> Response:
     """Raises NotFound if the server cannot be reached or has no such file. `shown` is the URL for messages."""
+    try:
+        supplied = offer(host, "url", url=url)
+    except HostError as error:
+        raise NotFound(str(error)) from None
+    if supplied is not None:
+        return Response(supplied[0].pieces(), supplied[0].size, None, False)
     patience = min(SILENCE_SECONDS, max(0.1, host.deadline - time.monotonic())) if host.deadline else SILENCE_SECONDS
     try:
         reply = opener(host, url, verify_ssl).open(_request(url, etag), timeout=patience)

@@ -4,13 +4,13 @@ from os.path import expanduser, normpath
 
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError, Missing
+from thin_runtime.providers.git import supplied
 from thin_runtime.providers.git.repository import Repository, operand, refs_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Sequence
 
-    from thin_runtime.host.access import Reader
     from thin_runtime.host.processes import Completed
 
 # Git asks this for the login, which so stays out of argument lists and out of the repository's configuration.
@@ -24,12 +24,6 @@ def split_login(url: str) -> "tuple[str, str]":
     authority, slash, path = rest.partition("/")
     login, _, server = authority.rpartition("@")
     return (f"{scheme}://{server}{slash}{path}", login) if scheme in ("http", "https") else (url, "")
-
-
-def _redirections(host: "Reader") -> "list[str]":
-    """Git's options for the run's `git_mirrors`, which maps an address to the one that is contacted in its place."""
-    mirrors = host.opts.get("git_mirrors") or {}
-    return [word for url, mirror in mirrors.items() for word in ("-c", f"url.{mirror}.insteadOf={url}")]
 
 
 class Remote:
@@ -53,7 +47,10 @@ class Remote:
 
     def contact(self, repository: Repository, *words: str) -> "Completed":
         """Run a git command that may reach this remote. Each key is tried in turn."""
-        options, env = _redirections(repository.host), {}
+        mirrors = supplied.mirrors_of(repository.host, self.url)
+        if mirrors:
+            return supplied.run_against(mirrors, repository, words)
+        options, env = [], {}
         if self._login and self.url.startswith(("http://", "https://")):
             helper = f"credential.{'/'.join(self.url.split('/')[:3])}.helper"  # a submodule elsewhere gets nothing
             options += ["-c", f"{helper}="] * bool(self._login[1]) + ["-c", f"{helper}={_HELPER}"]
@@ -67,6 +64,9 @@ class Remote:
         return done
 
     def refs(self, repository: Repository, *options: str) -> "dict[str, str]":
+        mirror = None if options else supplied.mirrors_of(repository.host, self.url).get(self.url)
+        if mirror:
+            return supplied.refs_of(mirror)
         done = self.contact(repository, "ls-remote", *options, "--", self.url)
         try:
             return refs_in(done.check().out)

@@ -43,5 +43,9 @@ def manager(host: "Reader", options: "Mapping[str, Any] | None" = None) -> "Mana
     """`options` are Salt's arguments, such as `fromrepo`. As in Salt, each manager heeds only its own."""
     name = manager_name(host)
     module = __import__(f"{__name__}.{name}", fromlist=["*"])
-    found: "Manager" = getattr(module, name.capitalize())(host, options or {})
-    return found
+    own: "type[Manager]" = getattr(module, name.capitalize())
+    if host.opts.get("supplied"):
+        from thin_runtime.providers.packages.supplied import supplied_manager
+
+        return supplied_manager(own, host, options or {})
+    return own(host, options or {})

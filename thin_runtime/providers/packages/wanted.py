@@ -22,7 +22,7 @@ class Wanted:
         return f"{self.name} {self.version}".strip()
 
 
-def _pairs(argument: str, items: "Any") -> "Iterator[tuple[str, Any]]":
+def pairs_of(argument: str, items: "Any") -> "Iterator[tuple[str, Any]]":
     if isinstance(items, str):
         items = items.replace(",", " ").split()
     for item in items if isinstance(items, (list, tuple)) else [items]:
@@ -41,12 +41,12 @@ def wanted_from(
     normalize = database(host).normalize
     found = {}
     if sources:
-        for package, source in _pairs("sources", sources):
+        for package, source in pairs_of("sources", sources):
             if not source:
                 raise HostError(f"`sources` must give the address of {package}, as `{package}: ADDRESS`")
             found[package] = Wanted(normalize(package), source=str(source))
     elif pkgs or (name and pkgs != []):
-        for package, given in _pairs("pkgs", pkgs or {name: version}):
+        for package, given in pairs_of("pkgs", pkgs or {name: version}):
             package, _, inline = package.partition("=")
             found[package] = Wanted(normalize(package), str(given or inline).strip())
     return list(found.values())

@@ -12,7 +12,7 @@ from thin_runtime.providers.staging import Staging
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Mapping, Sequence
+    from typing import Any, Callable, Mapping, Sequence
 
     from thin_runtime.host.access import Reader, Writer
     from thin_runtime.host.processes import Completed
@@ -74,13 +74,25 @@ class Pip:
         return {"cwd": self._options.get("cwd") or "/", "env": env, "user": self._user}
 
     def look(self, *words: str) -> "Completed":
-        done = self._host.run([*self._program(), *words], **self._how())
+        done = self._run(self._host.run, words)
         if "No module named pip" in done.err:
             raise Missing(f"{self._program()[0]} has no pip")
         return done
 
     def change(self, writer: "Writer", *words: str) -> "Completed":
-        return writer.change([*self._program(), *words], transaction=True, **self._how())
+        return self._run(writer.change, words, transaction=True)
+
+    def _run(self, start: "Callable[..., Completed]", words: "Sequence[str]", **more: "Any") -> "Completed":
+        program, how = self._program(), {**self._how(), **more}
+
+        def run(words: "Sequence[str]", env: "Mapping[str, str]") -> "Completed":
+            return start([*program, *words], **{**how, "env": env})
+
+        if self._host.opts.get("supplied") and (words[0] == "install" or "--outdated" in words):
+            from thin_runtime.providers.pip.supplied import run_supplied
+
+            return run_supplied(self._host, uid_of(self._host, self._user), words, how["env"], run)
+        return run(words, how["env"])
 
     def installed(self) -> "dict[str, str]":
         """Versions by canonical name."""

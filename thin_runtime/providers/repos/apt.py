@@ -19,7 +19,7 @@ def _ppa_of(name: str, given: "Mapping[str, Any]") -> str:
     return ppa if not ppa or "/" in ppa else f"{ppa}/ppa"
 
 
-def _source(host: "Reader", name: str, given: "Mapping[str, Any]") -> "Source | None":
+def source_of(host: "Reader", name: str, given: "Mapping[str, Any]") -> "Source | None":
     """The source that a line or a PPA gives, with the other arguments laid over it."""
     ppa = _ppa_of(name, given)
     if ppa:
@@ -67,7 +67,7 @@ def _place(lists: "dict[str, SourceList]", wanted: "Source", path: str) -> "tupl
 
 
 def manage(host: "Reader", name: str, given: "Mapping[str, Any]") -> "list[Change | None]":
-    wanted, ppa = _source(host, name, given), _ppa_of(name, given)
+    wanted, ppa = source_of(host, name, given), _ppa_of(name, given)
     if wanted is None:
         raise Missing(f"`{name}` is not a source: it must be like `deb [OPTIONS] URI SUITE COMPONENT...`")
     if given.get("clean_file") and not given.get("file"):
@@ -94,7 +94,7 @@ def manage(host: "Reader", name: str, given: "Mapping[str, Any]") -> "list[Chang
 
 
 def remove(host: "Reader", name: str, given: "Mapping[str, Any]") -> "list[Change | None]":
-    unwanted, ppa = _source(host, name, given), _ppa_of(name, given)
+    unwanted, ppa = source_of(host, name, given), _ppa_of(name, given)
     texts: "dict[str, str | None]" = {}
     for each in source_lists(host).values() if unwanted else ():
         if unwanted and _take_out(each, unwanted, bool(ppa)):
@@ -128,6 +128,6 @@ def listing(host: "Reader") -> "dict[str, Any]":
 
 
 def describe(host: "Reader", name: str) -> "dict[str, Any]":
-    wanted = _source(host, name, {})
+    wanted = source_of(host, name, {})
     pairs = ((each.path, source) for each in source_lists(host).values() for source in each.sources)
     return next(({**found.described(), "file": path} for path, found in pairs if wanted and found.is_like(wanted)), {})

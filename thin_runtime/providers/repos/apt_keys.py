@@ -39,7 +39,7 @@ def _keys_in(host: "Reader", path: str) -> "list[Key]":
         return []  # nor does apt find any there
 
 
-def _key_ids(given: "Any") -> "list[str]":
+def key_ids(given: "Any") -> "list[str]":
     """YAML reads 0x1234ABCD as a number, and so it does an ID that has only digits."""
     ids = []
     for item in as_list(given):
@@ -63,12 +63,17 @@ def _parsed(content: bytes, origin: str) -> "list[Key]":
     return keys
 
 
-def _from_keyserver(host: "Reader", keyserver: str, key_id: str) -> "list[Key]":
-    """No signature is checked here, so a subkey's ID counts only from a server that TLS vouches for."""
+def keyserver_address(keyserver: str, key_id: str) -> str:
     scheme, _, place = keyserver.rstrip("/").rpartition("://")
     secure = scheme in ("hkps", "https")
     port = ":11371" if scheme in ("", "hkp") and ":" not in place else ""
-    address = f"{'https' if secure else 'http'}://{place}{port}/pks/lookup?op=get&options=mr&search=0x{key_id}"
+    return f"{'https' if secure else 'http'}://{place}{port}/pks/lookup?op=get&options=mr&search=0x{key_id}"
+
+
+def _from_keyserver(host: "Reader", keyserver: str, key_id: str) -> "list[Key]":
+    """No signature is checked here, so a subkey's ID counts only from a server that TLS vouches for."""
+    address = keyserver_address(keyserver, key_id)
+    secure = address.startswith("https:")
     keys = [
         key for key in _parsed(_download(host, address), f"the answer of {keyserver}") if key.has_id(key_id, secure)
     ]
@@ -82,7 +87,7 @@ def _of_ppa(host: "Reader", ppa: str, keyserver: str) -> "list[Key]":
 
     owner, _, name = ppa.partition("/")
     about = _download(host, f"https://api.launchpad.net/1.0/~{owner}/+archive/ubuntu/{name}")
-    return _from_keyserver(host, keyserver, _key_ids(str(loads(to_text(about)).get("signing_key_fingerprint")))[0])
+    return _from_keyserver(host, keyserver, key_ids(str(loads(to_text(about)).get("signing_key_fingerprint")))[0])
 
 
 def trust(host: "Reader", source: "Source", given: "Mapping[str, Any]", is_new: bool) -> "Change | None":
@@ -91,7 +96,7 @@ def trust(host: "Reader", source: "Source", given: "Mapping[str, Any]", is_new: 
         raise HostError("give only one of `key_url`, `key_text` and `keyid`")
     path, url, keyserver = _keyring_of(source), given.get("key_url"), given.get("keyserver")
     if given.get("keyid"):
-        return _trust_ids(host, source, _key_ids(given["keyid"]), keyserver or (given.get("ppa") and _UBUNTU_KEYSERVER))
+        return _trust_ids(host, source, key_ids(given["keyid"]), keyserver or (given.get("ppa") and _UBUNTU_KEYSERVER))
     if given.get("key_text") or (url and url.startswith(("salt://", "/", "file://"))):
         keys = _parsed(_download(host, url) if url else to_bytes(given["key_text"]), url or "`key_text`")
         present = {key.data for key in _keys_in(host, path)}
@@ -134,7 +139,7 @@ def _adding(path: str, fetch: "Callable[[Reader], list[Key]]") -> Change:
 
 
 def distrust(host: "Reader", source: "Source | None", given: "Any") -> "Change | None":
-    ids, contents = _key_ids(given), {}
+    ids, contents = key_ids(given), {}
     for path in {*_trusted_keyrings(host), *([_keyring_of(source)] if source else [])}:
         keys = _keys_in(host, path)
         kept = [key for key in keys if not any(map(key.has_id, ids))]
