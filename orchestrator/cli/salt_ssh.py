@@ -4,12 +4,14 @@ import asyncio
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from orchestrator.cli.execute import add_fleet_options, settings_from, until_done
 from orchestrator.cli.hosts import Hosts
 from orchestrator.cli.parsing import Parser
 from orchestrator.cli.reporting import reports
 from orchestrator.errors import UsageError
+from orchestrator.inventory.target import Target
 from orchestrator.run.command import CommandJob
 from orchestrator.run.fleet import Fleet
 from orchestrator.run.visit import Job
@@ -54,12 +56,16 @@ def main(arguments: Namespace) -> int:
     chosen = targets_of(config, roster, target, warnings.append)
     options = _own_options(config, task)
     hosts, settings = settings_from(options, Hosts(roster or chosen, chosen))
-    if config.flag("raw_shell"):  # as in salt-ssh, a raw command runs as the login's user
-        hosts = replace(hosts, chosen=tuple(replace(each, sudo=False) for each in hosts.chosen))
+    chosen = tuple(map(partial(_login, config.flag("raw_shell")), chosen, hosts.chosen))
     with printer_for(config) as printer, reports(options, printer) as emit:
         for warning in warnings:
             printer.warn(warning)
-        return salt_exit_code(asyncio.run(until_done(Fleet(job, hosts.chosen, settings, emit, hosts.inventory))))
+        return salt_exit_code(asyncio.run(until_done(Fleet(job, chosen, settings, emit, hosts.inventory))))
+
+
+def _login(raw: bool, listed: Target, asked: Target) -> Target:
+    """As in salt-ssh, the roster's password wins over one that was asked for, and a raw command gets no sudo."""
+    return replace(asked, passwd=listed.passwd or asked.passwd, sudo=asked.sudo and not raw)
 
 
 def _job(config: Config, task: Sequence[str]) -> Job:
@@ -81,6 +87,7 @@ def _own_options(config: Config, task: Sequence[str]) -> Namespace:
         parallel=config.number("ssh_max_procs", 25, least=1),
         ssh_config=str(roster_path(config)) if is_ssh_config(config) else None,
         ssh_option=host_key_options(config),
+        accept_new_host_keys=config.flag("accept_new_host_keys"),
         ask_pass=config.flag("ssh_askpass"),
         verbose=max(0, verbosity_of(config)),
         show_secrets=config.flag("show_secrets"),

@@ -58,7 +58,7 @@ def job_for(config: Config, function: str, words: Sequence[str]) -> Job:
     if name not in _PARAMETERS:
         raise UsageError(f"orch has no `{function}`{suggestion(function, [f'state.{each}' for each in _PARAMETERS])}")
     given, others = _bound(name, args, kwargs)
-    tree, selection = _tree(config, name, given), _selection(given)
+    tree, selection = _tree(config, given), _selection(given)
     if name in _SHOWS:
         return ShowJob(_SHOWS[name], tree, selection)
     if name in _QUESTIONS:
@@ -69,7 +69,8 @@ def job_for(config: Config, function: str, words: Sequence[str]) -> Job:
     test = name == "test" or _switch(given, "test")
     if test is None and config.flag("test"):
         test = True
-    return StatesJob(subject, tree, selection, high, test, _QUEUE_SECONDS if waits else 0)
+    top = str(given["topfn"]) if name == "top" else None
+    return StatesJob(subject, tree, selection, high, test, _QUEUE_SECONDS if waits else 0, top)
 
 
 def _bound(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -108,13 +109,11 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(name.strip() for item in as_list(value) for name in str(item).split(",") if name.strip())
 
 
-def _tree(config: Config, name: str, given: dict[str, Any]) -> TreeSpec:
+def _tree(config: Config, given: dict[str, Any]) -> TreeSpec:
     saltenv, pillarenv = (None if given.get(key) is None else str(given[key]) for key in ("saltenv", "pillarenv"))
     tree = tree_of(config, saltenv, pillarenv, needed=True)
     if not isinstance(overrides := given.get("pillar"), dict | None):
         raise UsageError("""`pillar` must be a mapping, as in pillar='{"key": "value"}'""")
-    if name == "top":
-        tree = with_options(tree, state_top=str(given["topfn"]))
     if (failhard := _switch(given, "failhard")) is not None:
         tree = with_options(tree, failhard=failhard)
     return replace(tree, overrides=overrides or {})

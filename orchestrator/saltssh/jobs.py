@@ -1,7 +1,7 @@
 """The engine's jobs, with the few turns that salt-ssh gives them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from orchestrator.compiler.compile import Selection, low_state, own_states
@@ -21,6 +21,8 @@ from orchestrator.run.visit import Visit
 from orchestrator.runtime import find
 from thin_runtime.common.registry import PURE, READS
 
+_MISSING = "\0missing"
+
 
 @dataclass(frozen=True, slots=True)
 class StatesJob:
@@ -32,6 +34,7 @@ class StatesJob:
     high: Mapping[Any, Any] | None = field(default=None, repr=False)
     test: bool | None = None
     wait_lock: float = 0
+    top: str | None = None
     verb: ClassVar[str] = "apply"
 
     @property
@@ -43,6 +46,8 @@ class StatesJob:
         return await apply_states(visit, self.tree, dry, self.wait_lock, self._compile)
 
     def _compile(self, scope: Scope) -> LowState:
+        if self.top:  # only now, since the pillar keeps its usual top file
+            scope = replace(scope, options={**scope.opts, "state_top": self.top})
         if self.high is None:
             return low_state(scope, self.selection)
         problems: list[Problem] = []
@@ -81,10 +86,19 @@ class FunctionJob(CallJob):
     """As in salt-ssh, False from a function that only looks, such as file.file_exists, is an answer."""
 
     async def perform(self, visit: Visit) -> Status:
+        if self.function in ("grains.item", "pillar.item") and "default" not in self.kwargs:
+            return await self._present_items(visit)
         status = await CallJob.perform(self, visit)
         if visit.returned and visit.returned.value is False and _only_looks(self.function):
             visit.error = None
             return "ok"
+        return status
+
+    async def _present_items(self, visit: Visit) -> Status:
+        """salt-ssh leaves out a key that is missing, where `salt` gives it as empty."""
+        status = await replace(self, kwargs={**self.kwargs, "default": _MISSING}).perform(visit)
+        if visit.returned and isinstance(items := visit.returned.value, dict):
+            visit.returned = Returned({key: value for key, value in items.items() if value != _MISSING})
         return status
 
 

@@ -11,7 +11,7 @@ from thin_runtime.common.binding import as_list
 # Each is a setting with `ssh_` in front of it.
 _ROSTER_KEYS = """
     user port passwd priv priv_passwd timeout sudo sudo_user identities_only keepalive keepalive_interval
-    keepalive_count_max
+    keepalive_count_max python
 """
 
 

@@ -62,6 +62,8 @@ OPTIONS = (
     Option("--jid", "jid", "ID", "the ID that -v prints (the run's, as in `orch runs`)"),
     Option("-l --log-level", "log_level", "LEVEL", "info and debug log the logins; error and quiet hide warnings"),
     Option("--show-secrets", "show_secrets", "", "do not mask secrets"),
+    Option("--accept-new-host-keys", "accept_new_host_keys", "", "trust and record unknown keys; never changed ones"),
+    Option("--python", "ssh_python", "PATH", "the hosts' Python, unless the roster names one"),
     Option("--no-history", "no_history", "", "do not store this run"),
     Option("--log-file", "ssh_log_file", "FILE", _NO_EFFECT),
     Option("--log-file-level", "log_level_logfile", "LEVEL", _NO_EFFECT),

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from datetime import datetime
 from typing import Any, TextIO
 
@@ -31,8 +31,8 @@ def verbosity_of(config: Config) -> int:
 class Printer:
     """A sink for one run."""
 
-    def __init__(self, config: Config, relay: Relay, file: TextIO | None) -> None:
-        self._relay = relay
+    def __init__(self, config: Config, file: TextIO | None) -> None:
+        self._relay: Relay | None = None  # its thread must not start before the run has forked its workers
         self._stdout, self._stderr = Outlet(sys.stdout), Outlet(sys.stderr)
         self.outlet = self._stdout if file is None else Outlet(file)
         self._format = Format.of(config, Paint.of(self.outlet).enabled)
@@ -54,18 +54,29 @@ class Printer:
                 self.show(self._held)
 
     def show(self, answers: dict[str, Any]) -> None:
-        self._relay.write(self.outlet, self._format.text(answers, self._of_states))
+        self._write(self.outlet, self._format.text(answers, self._of_states))
 
     def warn(self, text: str) -> None:
         if self._warns:
-            self._relay.write(self._stderr, f"[WARNING ] {printable(text)}\n")
+            self._write(self._stderr, f"[WARNING ] {printable(text)}\n")
+
+    def close(self) -> None:
+        if self._relay:
+            self._relay.close()
+
+    def _write(self, outlet: Outlet, text: str) -> None:
+        if self._relay:
+            self._relay.write(outlet, text)
+        else:
+            outlet.write(text)
 
     def _begin(self, run: RunStarted) -> None:
+        self._relay = Relay()
         self._of_states = run.command == "apply"
         self._held = dict.fromkeys(run.hosts if self._static else ())  # for the roster's order
         if self._verbose:
             line = f"Executing job with jid {one_line(self._jid or run.run)}"
-            self._relay.write(self._stdout, f"{line}\n{'-' * len(line)}\n\n\n")
+            self._write(self._stdout, f"{line}\n{'-' * len(line)}\n\n\n")
 
     def _host(self, outcome: HostOutcome) -> None:
         for warning in outcome.warnings:
@@ -81,11 +92,9 @@ class Printer:
 def printer_for(config: Config) -> Iterator[Printer]:
     """Raises UsageError, also at the end if the output file could not be written."""
     Format.of(config, False)  # a mistake in the settings must not cost the file its content
-    with ExitStack() as stack:
-        file = stack.enter_context(_opened(config)) if config.text("output_file") else None
-        relay = Relay()
-        stack.callback(relay.close)
-        yield (printer := Printer(config, relay, file))
+    opened = _opened(config) if config.text("output_file") else nullcontext()
+    with opened as file, closing(Printer(config, file)) as printer:
+        yield printer
     if file and printer.outlet.gone:
         raise config.error("output_file", "could not be written")
 
