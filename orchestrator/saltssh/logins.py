@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from orchestrator.errors import Unreachable
 from orchestrator.inventory.settings import Settings, setting
 from orchestrator.saltssh.config import Config
 from thin_runtime.common.binding import as_list
@@ -34,8 +35,13 @@ def login_defaults(config: Config, with_roster_defaults: bool) -> Settings:
 
 def _read(config: Config, source: str, key: str, value: Any) -> Settings:
     try:
-        return {} if value in (None, "") else setting(key, value)
-    except ValueError as error:
+        read = {} if value in (None, "") else setting(key, value)
+        for option in read.get("ssh_options", ()):
+            from orchestrator.transport.ssh.keywords import check_option
+
+            check_option(option)
+        return read
+    except (ValueError, Unreachable) as error:
         raise config.error(source, f"is wrong: {error}", *[key] * (source == "roster_defaults")) from None
 
 

@@ -35,7 +35,7 @@ def targets_of(
     elif kinds == ["nodegroup"] and target in listed:
         chosen = _listed(roster, ",".join(map(str, as_list(listed[target]))), warn)
     else:
-        return select(roster, target, kinds[0], config.mapping("nodegroups"), config.text("delimiter", ":"))
+        return select(roster, target, kinds[0], config.mapping("nodegroups"), config.text("delimiter") or ":")
     if not chosen:
         path = roster_path(config)
         advice = suggestion(target, [each.name for each in roster]) if path.exists() else ", which does not exist"

@@ -29,7 +29,8 @@ def tree_options(config: Config) -> dict[str, Any]:
         options.setdefault("gpg_keydir", str(keys))
     sdb = {key: value for key, value in config.values.items() if value == {"driver": "env"}}
     options.update(sdb, nodegroups=config.mapping("nodegroups"))
-    return {**options, **config.mapping("ssh_minion_opts"), "__cli": "salt-ssh"}
+    options.update(config.mapping("ssh_minion_opts"), __cli="salt-ssh")
+    return {str(key): value for key, value in options.items()}
 
 
 def tree_of(config: Config, saltenv: str | None, pillarenv: str | None, needed: bool) -> TreeSpec:

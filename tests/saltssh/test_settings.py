@@ -59,6 +59,7 @@ def test_the_command_line_wins_then_the_saltfile_then_includes_then_the_master(c
         ("master_tops: {ext_nodes: x}", "master_tops"),
         ("ssh_port: none", "ssh_port"),
         ("ssh_passwd: sdb://vault/x", "sdb"),
+        ("ssh_options: [ProxyJmup=gate]", "ProxyJump"),
         ("roster: scan", "scan"),
         ("roster_file: nowhere", "nowhere"),
         ("roster_defaults: {ssh_pre_flight: x.sh}", "ssh_pre_flight"),
@@ -74,6 +75,11 @@ def test_settings_that_only_tune_salt_are_accepted_and_reach_no_host(configured)
     master = "{thin_extra_mods: x, cachedir: /x, gitfs_remotes: [], mysql.pass: x, ssh_passwd: x, failhard: True}"
     job = job_for(configured("-wWt --relenv", {"etc/master": master}), "test.ping", [])
     assert {key for key, value in job.tree.options.items() if value} == {"failhard", "__cli"}
+
+
+def test_options_have_text_for_keys(configured):
+    config = configured("", {"etc/master": "ssh_minion_opts: {1: 2}"})
+    assert job_for(config, "test.ping", []).tree.options["1"] == 2
 
 
 def test_the_roster_wins_over_its_defaults_and_they_over_options(configured):
@@ -106,12 +112,12 @@ def test_ansible_and_ssh_config_rosters(configured):
 def test_grains_and_nodegroups_read_the_roster_and_never_guess(configured):
     files = {
         "etc/roster": "{a: {grains: {role: {kind: web}}}, b: {host: 127.0.0.1}}",
-        "etc/master": "nodegroups: [{web: 'G@role:kind:web'}, {rest: 'not N@web'}, {os: 'G@os:X'}, {others: 'not N@os'}]",
+        "etc/master": "nodegroups: [{web: 'G@role:kind:web'}, {rest: 'not N@web'}, {os: 'G@os:X'}, {x: 'not N@os'}]",
     }
     assert chosen(configured("-G --delimiter |", files), "role|kind|w*") == ["a"]
     assert chosen(configured("-N"), "rest") == ["b"]
     with pytest.raises(UsageError, match="has the grain `os`"):
-        chosen(configured("-N"), "others")
+        chosen(configured("-N"), "x")
     with pytest.raises(UsageError, match="choose one of --list and --pcre"):
         chosen(configured("-LE"), "a")
 
