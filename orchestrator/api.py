@@ -37,7 +37,7 @@ from orchestrator.run.apply import ApplyJob
 from orchestrator.run.call import CallJob
 from orchestrator.run.command import CommandJob
 from orchestrator.run.fleet import Fleet
-from orchestrator.run.settings import Rollout, Settings, Share
+from orchestrator.run.settings import Rollout, Scheduler, Settings, Share
 from orchestrator.run.visit import Job
 from orchestrator.transport.link import LoginSettings
 
@@ -60,6 +60,7 @@ __all__ = [
     "Run",
     "RunFinished",
     "RunStarted",
+    "Scheduler",
     "Selection",
     "Settings",
     "Share",

@@ -92,3 +92,8 @@ def test_completion(project, shell, script, expected):
     project.write({"completion": project.orch("completion", shell).stdout.encode()})
     done = subprocess.run([shell, "-c", script], cwd=project.folder, env=project.env, capture_output=True, text=True)
     assert expected in done.stdout and not done.stderr
+
+
+def test_the_summary_gives_a_tools_last_words(project):
+    project.write({"states/a.sls": 'a: {test.fail_without_changes: [comment: "tool failed:\\nnoise\\nE: the cause"]}'})
+    assert "tool failed: ... E: the cause" in project.orch("apply", *project.hosts, "a").stdout

@@ -78,8 +78,14 @@ def cause(outcome: HostOutcome) -> str:
         return headline(outcome.error, 400)
     if failed:
         more = f" (and {len(failed) - 1} more)" * (len(failed) > 1)
-        return f"{headline(state_title(failed[0]))}: {headline(failed[0].comment)}{more}"
+        return f"{headline(state_title(failed[0]))}: {_first_and_last(failed[0].comment)}{more}"
     return f"exit code {outcome.command.retcode}" if outcome.command and outcome.command.retcode else ""
+
+
+def _first_and_last(comment: str) -> str:
+    """The first line says what failed, and a tool's last words most often say why."""
+    first, *rest = [line for line in comment.splitlines() if line.strip()] or [""]
+    return f"{headline(first)} {'... ' * (len(rest) > 1)}{headline(rest[-1].strip())}" if rest else headline(first)
 
 
 def error_text(outcome: HostOutcome) -> str:
