@@ -71,6 +71,14 @@ def keys_read(expression: Expression, kind: str = "compound") -> list[tuple[str,
     ]
 
 
+def wanted_terms(expression: str, kind: str) -> list[tuple[str, str, str]]:
+    """The matcher, pattern and delimiter of each term that no `not` stands before. Raises BadExpression."""
+    if not kind.startswith("compound"):
+        return [(kind, expression, ":")]
+    words = re.sub(r"(?<!\S)not\s+(\(\s.*?\s\)|\S+)", "", expression).split()
+    return [_term(word) for word in words if word not in ("and", "or", "(", ")")]
+
+
 def _frozen(expression: Any) -> str | tuple[str, ...]:
     return tuple(map(str, expression)) if isinstance(expression, list | tuple) else str(expression)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orchestrator.compiler.model import REQUISITES, Argument, Declaration
+from orchestrator.compiler.model import REQUISITES, Argument, Declaration, Unmatched
 from orchestrator.errors import Problem
 from thin_runtime.common.binding import suggestion
 
@@ -21,7 +21,7 @@ def extended(
     for extension in extensions:
         ids = [extension.id] if extension.id in by_id else by_name.get((extension.module, extension.id), [])
         if len(ids) != 1:
-            problems.append(extension.origin.problem(_why_not(extension, ids, list(by_id))))
+            problems.append(Unmatched.at(extension.origin, _why_not(extension, ids, list(by_id)), extension.id))
             continue
         modules = by_id[ids[0]]
         base = modules.get(extension.module)

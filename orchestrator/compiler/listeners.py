@@ -29,7 +29,7 @@ def _declared_by(
         for reference in draft.requisites.get(key, ()):
             others = directory.find(reference)
             if not others:
-                warnings.append(reference.origin.problem(directory.complaint(key, reference)))
+                warnings.append(directory.complaint(key, reference))
                 if key == "listen" and reference.module:
                     yield Listener(positions[draft], (), warnings[-1].message)
             present = [other for other in others if other in positions]

@@ -9,7 +9,7 @@ from orchestrator.compiler.arguments import check_arguments
 from orchestrator.compiler.drafts import Draft, Reference, drafts_of
 from orchestrator.compiler.listeners import Listener, listeners_of
 from orchestrator.compiler.model import Argument, HighState
-from orchestrator.compiler.order import ordered, written_order
+from orchestrator.compiler.order import Step, ordered, written_order
 from orchestrator.compiler.requisites import Directory, lend_arguments, resolve, reverse_in_forms
 from orchestrator.errors import Problem, TreeError
 from orchestrator.render.document import Origin
@@ -68,7 +68,17 @@ def lower(
     only: Sequence[str] = (),
     noop: bool = False,
 ) -> LowState:
-    """Raises TreeError with `problems` and all that are found here.
+    """Raises TreeError with `problems` and all that are found here."""
+    low = lower_regardless(high, problems, own_states, only, noop)
+    if problems:
+        raise TreeError(problems)
+    return low
+
+
+def lower_regardless(
+    high: HighState, problems: list[Problem], own_states: Mapping[str, str] | None, only: Sequence[str], noop: bool
+) -> LowState:
+    """Mistakes go to `problems`. With any, the result is only to be looked at, never run.
 
     `own_states` holds the text of each of the tree's own state modules. `only` holds
     the IDs to keep, with all that they need.
@@ -95,8 +105,7 @@ def lower(
         steps = ordered(drafts)
     except TreeError as cycles:
         problems += cycles.problems
-    if problems:
-        raise TreeError(problems)
+        steps = [Step(APPLY, draft) for draft in drafts]
     in_order = [step.draft for step in steps if step.action == APPLY]
     positions = {draft: position for position, draft in enumerate(in_order)}
     listeners = listeners_of(in_order, directory, warnings)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from orchestrator.errors import Problem
 from orchestrator.render.document import Origin
 
 # In the order in which Salt weighs them when it sorts.
@@ -20,6 +21,18 @@ ORDERING_REQUISITES = (
 )
 FORWARD_REQUISITES = (*ORDERING_REQUISITES, "listen", "use")
 REQUISITES = frozenset(FORWARD_REQUISITES) | {f"{kind}_in" for kind in FORWARD_REQUISITES}
+
+
+@dataclass(frozen=True, slots=True)
+class Unmatched(Problem):
+    """A requisite or `extend` names a state, `target`, that is not in the run."""
+
+    target: str = ""
+
+    @classmethod
+    def at(cls, origin: Origin, message: str, target: str) -> "Unmatched":
+        found = origin.problem(message)
+        return cls(message, found.file, found.line, found.excerpt, found.chain, target)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import filter as matching
 
 from orchestrator.compiler.drafts import Draft, Reference
-from orchestrator.compiler.model import ORDERING_REQUISITES
+from orchestrator.compiler.model import ORDERING_REQUISITES, Unmatched
 from orchestrator.errors import Problem
 from orchestrator.fileserver.tree import is_glob
 from thin_runtime.common.binding import suggestion
@@ -47,7 +47,10 @@ class Directory:
             return [draft for draft in found if matching([draft.declaration.sls], reference.target)]
         return [draft for draft in found if draft.declaration.id == reference.target] or found
 
-    def complaint(self, kind: str, reference: Reference) -> str:
+    def complaint(self, kind: str, reference: Reference) -> Unmatched:
+        return Unmatched.at(reference.origin, self._why_unmatched(kind, reference), reference.target)
+
+    def _why_unmatched(self, kind: str, reference: Reference) -> str:
         if reference.module == "sls":
             advice = self._suggest(reference) or "; is it included, and does it declare any?"
             return f"`{kind}` names the SLS `{reference.target}`, which has no states in this run{advice}"
@@ -85,7 +88,7 @@ def reverse_in_forms(drafts: Sequence[Draft], everything: Directory, problems: l
             for reference in references if kind != key and kind in ORDERING_REQUISITES else ():
                 targets = everything.find_narrowly(reference)
                 if not targets and reference.module not in (None, "sls"):
-                    problems.append(reference.origin.problem(everything.complaint(key, reference)))
+                    problems.append(everything.complaint(key, reference))
                 back = Reference(draft.declaration.module, draft.declaration.id, reference.origin)
                 for target in targets:
                     already = target.requisites.setdefault(kind, [])
@@ -107,4 +110,4 @@ def resolve(
                 if targets:
                     draft.links.setdefault(kind, {}).update(dict.fromkeys(targets, reference.origin))
                 elif not (reference.module == "sls" and is_glob(reference.target)):
-                    problems.append(reference.origin.problem(directory.complaint(kind, reference)))
+                    problems.append(directory.complaint(kind, reference))

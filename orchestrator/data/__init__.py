@@ -8,3 +8,4 @@ SCHEMAS = {
     "config": FOLDER / "orch.schema.json",
     "report": FOLDER / "report.schema.json",
 }
+SALT_NAMES = FOLDER / "salt.json"  # what Salt has for Linux; tools/salt_names.py writes it

@@ -28,12 +28,12 @@ if TYPE_CHECKING:
 _JINJA_BY_DEFAULT = ("file.append", "file.prepend", "file.blockreplace")
 _NAME_IS_SOURCE = ("cmd.script", "cmd.wait_script", "cron.file")
 # These hold text for the host, often made from its own grains. An address in one of them is only text.
-_PLAIN_TEXT = ("contents", "content", "text", "context", "defaults", "dataset", "repl", "pattern", "env", "comment")
+PLAIN_TEXT = ("contents", "content", "text", "context", "defaults", "dataset", "repl", "pattern", "env", "comment")
 _SEEN_BY_TEMPLATES = ("name", "user", "group", "mode", "attrs")
 _MOST_LATE_BYTES = 512 << 20
 
 
-def _has_slot(value: Any) -> bool:
+def has_slot(value: Any) -> bool:
     return any(text.startswith("__slot__:") for text in texts_in(value))
 
 
@@ -42,7 +42,7 @@ def _engine_of(chunk: "Chunk") -> str | None:
     return str(engine) if engine else None
 
 
-def _sources_of(chunk: "Chunk") -> list[str]:
+def sources_of(chunk: "Chunk") -> list[str]:
     """The addresses that give a state its content, in order. Only these can be templates."""
     given = [*as_list(chunk.arguments.get("source")), *as_list(chunk.arguments.get("sources"))]
     if not given and chunk.function in _NAME_IS_SOURCE:
@@ -92,16 +92,15 @@ class _Rendering:
 
 
 class Supply:
-    def __init__(self, scope: Scope, low: "LowState", shelf: Shelf) -> None:
+    """`ahead` renders the templates that are not late."""
+
+    def __init__(self, scope: Scope, low: "LowState", shelf: Shelf, ahead: Renderer | None = None) -> None:
+        self._ahead = ahead or Renderer(scope.ahead_of_run(), scope.site.states)
         self._scope = scope
         self._low = low
         self._shelf = shelf
         self._late: dict[tuple[int, str], str | None] = {}  # by state and address: the path inside a folder, if any
         self._late_bytes = 0
-
-    @cached_property
-    def _ahead(self) -> Renderer:
-        return Renderer(self._scope.ahead_of_run(), self._scope.site.states)
 
     @cached_property
     def _accumulating(self) -> set[str]:
@@ -123,7 +122,7 @@ class Supply:
         Further keys: `contents` as rendered or looked up here; `templates`, the other addresses that are to be
         rendered; `secret` if the arguments hold one; `gathered_for` if an accumulator has a file state to serve.
         """
-        texts, sources = list(texts_in(chunk.arguments)), _sources_of(chunk)
+        texts, sources = list(texts_in(chunk.arguments)), sources_of(chunk)
         templated = _engine_of(chunk) is not None
         waits = templated and any(text.startswith("__slot__:") for text in texts)
         rendering = _Rendering(chunk, self._ahead if templated and not waits else None, chunk.arguments)
@@ -143,7 +142,7 @@ class Supply:
     def _others(self, chunk: "Chunk", sources: list[str]) -> dict[str, Any]:
         """Files in further arguments, such as a key or a package. A folder is described only if the host asks."""
         built_in = find("state", chunk.function) is not None
-        given = [value for key, value in chunk.arguments.items() if not (built_in and key in _PLAIN_TEXT)]
+        given = [value for key, value in chunk.arguments.items() if not (built_in and key in PLAIN_TEXT)]
         texts, files = [text for text in texts_in(given) if text not in sources], {}
         self._shelf.allow(texts, self._saltenv(chunk))
         for address in (text for text in texts if text.startswith(SCHEME)):
@@ -171,7 +170,7 @@ class Supply:
     def _makes_contents(chunk: "Chunk") -> bool:
         given = [value for key in CONTENT_ARGUMENTS if (value := chunk.arguments.get(key)) is not None]
         needs_us = _engine_of(chunk) or chunk.arguments.get("contents_pillar") is not None
-        return bool(given and needs_us) and not _has_slot(given)
+        return bool(given and needs_us) and not has_slot(given)
 
     def _source(self, rendering: _Rendering, address: str) -> Description:
         chunk = rendering.chunk
@@ -236,7 +235,7 @@ class Supply:
     ) -> Description:
         """The host's word is taken only for the values of slots, and for text that the state says is a template."""
         chunk = self._low.chunks[position]
-        arguments = {key: filled.get(key, own) if _has_slot(own) else own for key, own in chunk.arguments.items()}
+        arguments = {key: filled.get(key, own) if has_slot(own) else own for key, own in chunk.arguments.items()}
         renderer = Renderer(self._scope.for_state(position), self._scope.site.states)
         if self._late_bytes > _MOST_LATE_BYTES:
             raise HostError(f"this host's templates have come to more than {_MOST_LATE_BYTES >> 20} MB")
@@ -257,8 +256,8 @@ class Supply:
 
     def _hosts(self, rendering: _Rendering, renderer: Renderer, address: str, text: str) -> Description:
         chunk = rendering.chunk
-        sources = [source for source in _sources_of(chunk) if not source.startswith(SCHEME)]
-        from_slot = _has_slot(
+        sources = [source for source in sources_of(chunk) if not source.startswith(SCHEME)]
+        from_slot = has_slot(
             [chunk.arguments.get(key) for key in CONTENT_ARGUMENTS] if address == "contents" else sources
         )
         if not (from_slot or address in sources) or _engine_of(chunk) != "jinja":

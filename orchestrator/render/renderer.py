@@ -141,6 +141,9 @@ class Renderer:
     def _python(self, source: Source, context: dict[str, Any]) -> Any:
         from orchestrator.render.python import run_python
 
+        if self._scope.pass_over:
+            self._scope.pass_over("py", source)
+            return ""
         with self._limited(source):
             return run_python(source, context)
 
@@ -149,6 +152,10 @@ class Renderer:
 
         if not self._scope.trusted:
             raise TreeError(Problem("a file from the host or a URL is never decrypted", source.file))
+        if self._scope.pass_over:
+            self._scope.pass_over(kind, source)
+            is_whole = isinstance(value, Rendered) and "\n-----BEGIN " in value.text
+            return Rendered(source, []) if is_whole else value
         try:
             if isinstance(value, Parsed):
                 return Parsed(decrypt(kind, value.data, self._scope), value.line_of)

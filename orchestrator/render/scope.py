@@ -100,6 +100,8 @@ class Scope(HostData):
     position: int | None = None
     warn: Callable[[str], None] = lambda message: None  # adds to the warnings in this host's report
     trusted: bool = True  # false for a template that came from the host or a URL
+    # `orch check` runs none of a tree's Python and needs no key: it is told of each such file instead.
+    pass_over: Callable[[str, Source], None] | None = None
 
     @property
     def grains(self) -> dict[str, Any]:

@@ -36,6 +36,24 @@ class _Section:
     origin: Origin
 
 
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """One target of a top file. `kind` is its matcher."""
+
+    target: str
+    kind: str
+    origin: Origin
+    matched: bool
+    assigns: tuple[Assignment, ...]
+
+
+def rules(renderer: Renderer, scope: Scope, environments: Environments, only: str | None) -> list[Rule]:
+    """Every target that counts, whether it matches this host or not."""
+    top = _Top(renderer, scope, environments)
+    top.assignments(only)
+    return top.rules
+
+
 def assignments(renderer: Renderer, scope: Scope, environments: Environments, only: str | None) -> list[Assignment]:
     """In the top files' order. `only` names the one environment that counts. All mistakes are raised at once."""
     return _Top(renderer, scope, environments).assignments(only)
@@ -55,6 +73,7 @@ class _Top:
         self._for_pillar = environments is scope.site.pillar
         self._strategy = self._opts.get("top_file_merging_strategy", "merge")
         self._problems: list[Problem] = []
+        self.rules: list[Rule] = []
 
     def assignments(self, only: str | None) -> list[Assignment]:
         if self._strategy not in STRATEGIES:
@@ -154,11 +173,13 @@ class _Top:
         settings = {key: value for item in items if isinstance(item, dict) for key, value in item.items()}
         origin = parent.at(target)
         found = [each for at, item in enumerate(items) for each in self._item(saltenv, item, settings, origin.at(at))]
+        kind = str(settings.get("match", "compound"))
         try:
-            matched = matches(target, self._subject, str(settings.get("match", "compound")))
+            matched = matches(target, self._subject, kind)
         except BadExpression as error:
             self._refuse(origin, str(error))
             return 0, []
+        self.rules.append(Rule(target, kind, origin, matched, tuple(found)))
         order = str(settings.get("order", 0))
         return int(order) if order.removeprefix("-").isdecimal() else 0, found if matched else []
 

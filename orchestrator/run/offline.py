@@ -20,6 +20,8 @@ _EMPTY: dict[str, Any] = {"bool": False, "int": 0, "float": 0.0, "list": [], "tu
 _ANSWERS: dict[str, Any] = {
     "cmd.retcode": 1,
     "cmd.run_all": {"pid": 0, "retcode": 1, "stdout": "", "stderr": ""},
+    "group.info": {},
+    "user.info": {},
     "network.ip_addrs": ["192.0.2.10"],
 }
 
@@ -46,23 +48,20 @@ class OfflineHost:
         opts = deepcopy({**spec.options, **target.minion_opts})
         opts.update(id=target.name, test=False, saltenv=spec.saltenv)
         scope = Scope(
-            self.site, target, self._call, self.secrets.add, self, self.grains, {}, opts, warn=self.warnings.append
+            self.site, target, self.answer, self.secrets.add, self, self.grains, {}, opts, warn=self.warnings.append
         )
         if with_pillar:
             scope = scope.with_pillar(build_pillar(scope))
             self.secrets.add_named(scope.pillar)
         return scope
 
-    def _call(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any], position: int | None) -> Any:
+    def answer(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any], position: int | None) -> Any:
         self.guessed.append(name)
         if name in _ANSWERS:
             return deepcopy(_ANSWERS[name])
         if name == "environ.get":
             return args[1] if len(args) > 1 else kwargs.get("default", "")
-        entry = find("function", name)
-        returns = entry.call.__annotations__.get("return", "") if entry else ""
-        kind = getattr(returns, "__name__", str(returns)).partition("[")[0].partition(" ")[0]
-        return deepcopy(_EMPTY.get(kind, ""))
+        return deepcopy(_EMPTY.get(returned_kind(name), ""))
 
     @property
     def targets(self) -> Sequence[Target]:
@@ -72,6 +71,13 @@ class OfflineHost:
 
     def each(self, targets: Sequence[Target], work: Callable[[Scope], Any], key: str) -> dict[str, Any]:
         return {}
+
+
+def returned_kind(function: str) -> str:
+    """How its return type begins, such as `list`."""
+    entry = find("function", function)
+    returns = entry.call.__annotations__.get("return", "") if entry else ""
+    return getattr(returns, "__name__", str(returns)).partition("[")[0].partition(" ")[0]
 
 
 def offline(work: Callable[[], T]) -> T:

@@ -32,6 +32,7 @@ _RELEASES = {
     "arch": ("arch", "", "Arch Linux", "", "", 13),
 }
 PLATFORMS = tuple(_RELEASES)
+USUAL_PLATFORMS = ("debian-12", "ubuntu-24.04", "rocky-9", "leap-15", "alpine-3", "arch")  # each family
 _PROCESSORS = {"amd64": "x86_64", "arm64": "aarch64", "i386": "i686", "armhf": "armv7l", "ppc64el": "ppc64le"}
 _MACHINE = """{
   kernel: Linux, kernelrelease: 6.1.0, kernelversion: '#1 SMP', virtual: kvm, num_cpus: 2, mem_total: 4096,

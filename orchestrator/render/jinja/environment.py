@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import islice
 from traceback import walk_tb
 from typing import Any
 
@@ -22,6 +23,7 @@ from orchestrator.render.jinja.tags import SaltTags
 from orchestrator.render.limits import LONGEST_TEXT, OverLimit
 from orchestrator.render.positions import Place, Rendered, Source, problem_at
 from orchestrator.render.scope import Scope
+from thin_runtime.common.binding import suggestion
 
 _TEXT_OPTIONS = (
     *(f"{kind}_{end}_string" for kind in ("block", "variable", "comment") for end in ("start", "end")),
@@ -33,10 +35,22 @@ _SWITCHES = ("trim_blocks", "lstrip_blocks", "keep_trailing_newline")
 _OPTIONS_LINE = re.compile(r"(#!(?!/).*\n)?#jinja2:(.*)\n?")
 
 
+class _Missing(StrictUndefined):
+    """Its message names the nearest key of the mapping that lacks it."""
+
+    __slots__ = ()
+
+    @property
+    def _undefined_message(self) -> str:
+        holder, name = self._undefined_obj, self._undefined_name
+        keys = islice(dict.keys(holder), 2000) if isinstance(holder, dict) else ()  # no slow grain is looked up
+        return super()._undefined_message + suggestion(str(name), (key for key in keys if isinstance(key, str)))
+
+
 @lru_cache(maxsize=64)
 def _settings(options: tuple[tuple[str, Any], ...], allow_undefined: bool) -> Sandbox:
     """An environment that only compiles. It never renders, so it holds nothing of any host."""
-    undefined = Undefined if allow_undefined else StrictUndefined
+    undefined = Undefined if allow_undefined else _Missing
     environment = Sandbox(extensions=[do, loopcontrols, SaltTags], undefined=undefined, cache_size=0, **dict(options))
     filters.install(environment)
     environment.options = options

@@ -1,0 +1,1 @@
+"""`orch check`: what an apply would find wrong with a tree, told without a host."""
