@@ -23,7 +23,6 @@ def test_lookups_matchers_and_the_hosts_condition(project):
     expected = {
         "salt.pillar.get('app', {'port': 1, 'list': [1], 'more': 2}, merge=True)": {"port": 80, "list": [2], "more": 2},
         "salt.pillar.get('app:list', [1], merge=True)": [1, 2],
-        "[salt.pillar.get('app').clear(), salt.pillar.get('app:list:0')]": [None, 2],
         "[salt.pillar.get('absent'), salt.pillar.get('absent', None)]": ["", None],
         "salt.pillar.obfuscate('app')": {"app": {"port": "<int>", "list": ["<int>"]}},
         "salt.pillar.filter_by({'8*': 'web', 'default': 'other'}, 'app:port')": "web",

@@ -50,7 +50,7 @@ def get(
     for source in sources:
         value = traverse(source, key, ABSENT, delimiter)
         if value is not ABSENT:
-            return merging.copied(value)
+            return value if merge is None else merging.copied(value)
     return default
 
 

@@ -35,13 +35,13 @@ def get(
     """The value at a path such as `a:b`, or `default`. With `merge`, a mapping or list is laid over `default`.
 
     Without a default, a missing key gives an empty string, or an error if `pillar_raise_on_missing` is set.
+    The value is no copy: as in Salt, later templates of this host see what a template changes in it.
     """
     value = traverse(_pillar(host, pillarenv), key, ABSENT, delimiter)
     if value is ABSENT:
         if default is ABSENT and host.opts.get("pillar_raise_on_missing"):
             raise HostError(f"the pillar has no key `{key}`")
         return "" if default is ABSENT else copied(default) if merge else default
-    value = copied(value)  # as in Salt, a template that changes what it got does not change the pillar
     if merge and isinstance(default, dict) and isinstance(value, dict):
         lists = host.opts.get("pillar_merge_lists") if merge_nested_lists is None else merge_nested_lists
         return update(copied(default), value, bool(lists))
@@ -61,7 +61,7 @@ def item(
     unmask: "bool | None" = None,
 ) -> "dict[str, Any]":
     """The value of each of these paths."""
-    return {key: copied(traverse(_pillar(host, pillarenv), key, default, delimiter)) for key in keys}
+    return {key: traverse(_pillar(host, pillarenv), key, default, delimiter) for key in keys}
 
 
 @function("pillar.items", "pillar.data", effect=PURE)
