@@ -1,18 +1,20 @@
 """The files of one host's apply: what its states name in the tree, with their templates rendered.
 
 A template is rendered ahead of the run, so that the host gets only its digest. One that calls the host, or needs
-slots or accumulators, is described as "late", and rendered when the host asks.
+slots, accumulators or grains that an earlier state changes, is described as "late", and rendered when the host asks.
 """
 
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.bridge import bridged
 from orchestrator.errors import TreeError
 from orchestrator.fileserver.shelf import SCHEME, Description, Shelf, parse_address, texts_in
+from orchestrator.render.grains import with_current_grains
 from orchestrator.render.renderer import Renderer
 from orchestrator.render.scope import NeedsHost, Scope
 from orchestrator.runtime import find
@@ -31,10 +33,17 @@ _NAME_IS_SOURCE = ("cmd.script", "cmd.wait_script", "cron.file")
 PLAIN_TEXT = ("contents", "content", "text", "context", "defaults", "dataset", "repl", "pattern", "env", "comment")
 _SEEN_BY_TEMPLATES = ("name", "user", "group", "mode", "attrs")
 _MOST_LATE_BYTES = 512 << 20
+_GRAIN_WRITERS = ("grains.set", "grains.append", "grains.del", "grains.remove")
 
 
 def has_slot(value: Any) -> bool:
     return any(text.startswith("__slot__:") for text in texts_in(value))
+
+
+def _changes_grains(chunk: "Chunk") -> bool:
+    if chunk.function.startswith("module."):
+        return any(str(name).startswith(_GRAIN_WRITERS) for name in (chunk.name, *chunk.arguments))
+    return chunk.function.startswith("grains.") or bool(chunk.arguments.get("reload_grains"))
 
 
 def _engine_of(chunk: "Chunk") -> str | None:
@@ -96,11 +105,17 @@ class Supply:
 
     def __init__(self, scope: Scope, low: "LowState", shelf: Shelf, ahead: Renderer | None = None) -> None:
         self._ahead = ahead or Renderer(scope.ahead_of_run(), scope.site.states)
+        self._ahead_without_grains = ahead or Renderer(with_current_grains(scope.ahead_of_run()), scope.site.states)
         self._scope = scope
         self._low = low
         self._shelf = shelf
         self._late: dict[tuple[int, str], str | None] = {}  # by state and address: the path inside a folder, if any
         self._late_bytes = 0
+
+    @cached_property
+    def _after_new_grains(self) -> set[int]:
+        chunks = (self._low.chunks[position] for _, position in self._low.steps)
+        return set(map(id, dropwhile(lambda chunk: not _changes_grains(chunk), chunks)))
 
     @cached_property
     def _accumulating(self) -> set[str]:
@@ -125,7 +140,7 @@ class Supply:
         texts, sources = list(texts_in(chunk.arguments)), sources_of(chunk)
         templated = _engine_of(chunk) is not None
         waits = templated and any(text.startswith("__slot__:") for text in texts)
-        rendering = _Rendering(chunk, self._ahead if templated and not waits else None, chunk.arguments)
+        rendering = _Rendering(chunk, self._ahead_for(chunk) if templated and not waits else None, chunk.arguments)
         files = self._sources(rendering, sources)
         if any(text.startswith(SCHEME) and text not in sources for text in texts):
             files.update(self._others(chunk, sources))
@@ -138,6 +153,9 @@ class Supply:
         if chunk.function.startswith(("file.", "ini.")) and self._shelf.holds_secret("\n".join(texts)):
             files["secret"] = True
         return files
+
+    def _ahead_for(self, chunk: "Chunk") -> Renderer:
+        return self._ahead_without_grains if id(chunk) in self._after_new_grains else self._ahead
 
     def _others(self, chunk: "Chunk", sources: list[str]) -> dict[str, Any]:
         """Files in further arguments, such as a key or a package. A folder is described only if the host asks."""
@@ -206,7 +224,8 @@ class Supply:
         chunk, arguments, engine = rendering.chunk, rendering.arguments, _engine_of(rendering.chunk)
 
         def render(renderer: Renderer | None) -> Description:
-            text = contents_of(self._scope, arguments) if text_from_host is None else text_from_host
+            scope = renderer.scope if renderer else self._scope
+            text = contents_of(scope, arguments) if text_from_host is None else text_from_host
             if renderer is not None and engine is not None and isinstance(text, str):
                 name, variables = f"the contents of {chunk.name}", rendering.variables("")
                 if text_from_host is not None or arguments.get("contents_grains") is not None:
@@ -221,7 +240,9 @@ class Supply:
         self, rendering: _Rendering, address: str, inner: str | None, render: Callable[[Renderer], Description]
     ) -> Description:
         renderer = rendering.renderer
-        awaits_accumulator = renderer is self._ahead and str(rendering.arguments["name"]) in self._accumulating
+        awaits_accumulator = (
+            renderer is self._ahead_for(rendering.chunk) and str(rendering.arguments["name"]) in self._accumulating
+        )
         try:
             if renderer is not None and not awaits_accumulator:
                 return _or_error(lambda: render(renderer))
@@ -236,7 +257,10 @@ class Supply:
         """The host's word is taken only for the values of slots, and for text that the state says is a template."""
         chunk = self._low.chunks[position]
         arguments = {key: filled.get(key, own) if has_slot(own) else own for key, own in chunk.arguments.items()}
-        renderer = Renderer(self._scope.for_state(position), self._scope.site.states)
+        scope = self._scope.for_state(position)
+        renderer = Renderer(
+            with_current_grains(scope) if id(chunk) in self._after_new_grains else scope, scope.site.states
+        )
         if self._late_bytes > _MOST_LATE_BYTES:
             raise HostError(f"this host's templates have come to more than {_MOST_LATE_BYTES >> 20} MB")
         rendering = _Rendering(chunk, renderer, arguments, accumulator)

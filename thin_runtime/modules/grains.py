@@ -1,6 +1,7 @@
 """Functions that read grains."""
 
 from thin_runtime.common import lookups
+from thin_runtime.common.lazy_grains import LazyGrains
 from thin_runtime.common.lookups import ABSENT, traverse
 from thin_runtime.common.registry import PURE, function
 
@@ -34,6 +35,12 @@ def item(
 def items(host: "HostData", sanitize: bool = False) -> "dict[str, Any]":
     """All grains, the slow ones too. `sanitize` hides those that identify the host."""
     return {key: "(hidden)" if sanitize and key in _IDENTIFYING else value for key, value in host.grains.items()}
+
+
+@function("grains.known", effect=PURE)
+def known(host: "HostData") -> "dict[str, Any]":
+    """The grains that need no looking up: all but the slow ones that nothing has read yet. Not in Salt."""
+    return host.grains.known() if isinstance(host.grains, LazyGrains) else host.grains
 
 
 @function("grains.ls", effect=PURE)

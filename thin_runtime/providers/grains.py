@@ -77,7 +77,7 @@ def store(writer: "Writer", values: "dict[str, Any]") -> None:
     folder = path.rpartition("/")[0]
     if writer.files.kind(folder) is None:
         writer.files.make_directory(folder, parents=True)
-    writer.files.write(path, to_bytes(dump_yaml(writer, kept, default_flow_style=False)))
+    writer.files.write(path, to_bytes(dump_yaml(writer, kept, default_flow_style=False) + "\n"))
     for name, value in values.items():
         if value is ABSENT:
             writer.grains.pop(name, None)
