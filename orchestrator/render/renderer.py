@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import Problem, TreeError
 from orchestrator.fileserver.tree import Environments
@@ -17,8 +18,12 @@ from orchestrator.render.scope import Scope
 from orchestrator.render.substitution import substituted
 from thin_runtime.common.binding import suggestion
 
+if TYPE_CHECKING:
+    from orchestrator.render.stateconf import Stateconf
+
 _DECRYPTERS = ("gpg", "age")
-_RENDERERS = ("jinja", "py", *PARSERS, *_DECRYPTERS)
+_PYTHON = ("py", "pyobjects")
+_RENDERERS = ("jinja", *_PYTHON, "stateconf", *PARSERS, *_DECRYPTERS)
 _OLD_NAMES = {"yaml_jinja": "jinja|yaml", "json_jinja": "jinja|json"}
 _OPTIONS_THAT_NEED_TAGS = {"trim_blocks", "lstrip_blocks"}
 
@@ -30,6 +35,10 @@ class Renderer:
         self._scope = scope
         self._environments = environments
         self._salt = Salt(scope)
+
+    @property
+    def scope(self) -> Scope:
+        return self._scope
 
     def document(
         self,
@@ -97,13 +106,15 @@ class Renderer:
         self, source: Source, pipe: str | None, context: dict[str, Any], saltenv: str, in_tree: bool
     ) -> Parsed:
         value: Rendered | Parsed = Rendered.unchanged(source)
-        for name in _pipeline(source, pipe or self._scope.visible.opts["renderer"]):
+        for name, *words in _pipeline(source, pipe or self._scope.visible.opts["renderer"]):
             if name in _DECRYPTERS:
                 value = self._decrypted(name, value, source)
-            elif name == "py":
+            elif name in _PYTHON:
                 if not in_tree:
-                    raise TreeError(Problem("the `py` renderer runs only files of the tree", source.file))
-                value = _from_data(self._python(source, context), source)
+                    raise TreeError(Problem(f"the `{name}` renderer runs only files of the tree", source.file))
+                value = _from_data(self._python(source, context, name), source)
+            elif name == "stateconf":
+                value = self._with_stateconf(words, value, source, context, saltenv)
             elif isinstance(value, Parsed):
                 raise TreeError(_on_first_line(f"`{name}` needs text, but the renderer before it gives data", source))
             elif name == "jinja":
@@ -138,14 +149,40 @@ class Renderer:
         older = {name: True for name in _OPTIONS_THAT_NEED_TAGS if opts.get(f"jinja_{name}")}
         return {**given, **older} if isinstance(given, dict) else older
 
-    def _python(self, source: Source, context: dict[str, Any]) -> Any:
+    def _python(self, source: Source, context: dict[str, Any], name: str = "py") -> Any:
+        from orchestrator.render.pyobjects import run_pyobjects
         from orchestrator.render.python import run_python
 
         if self._scope.pass_over:
             self._scope.pass_over("py", source)
             return ""
         with self._limited(source):
-            return run_python(source, context)
+            return (run_python if name == "py" else run_pyobjects)(source, context, self._scope)
+
+    @cached_property
+    def _stateconf(self) -> "Stateconf":
+        from orchestrator.render.stateconf import Stateconf
+
+        return Stateconf()
+
+    def _with_stateconf(
+        self, words: list[str], value: Rendered | Parsed, source: Source, context: dict[str, Any], saltenv: str
+    ) -> Parsed:
+        from orchestrator.render.stateconf import Options
+
+        def parse(part: Source, variables: dict[str, Any]) -> Parsed:
+            return PARSERS[options.parser](self._jinja(part, {**context, **variables}, saltenv))
+
+        try:
+            options = Options.of(words)
+            if isinstance(value, Parsed) != ("p" in options.flags):
+                raise ValueError("`stateconf -p` takes data from the renderer before it, and `stateconf` takes text")
+            if isinstance(value, Parsed):
+                return self._stateconf.rewritten(value, context["sls"], options.flags)
+            given = source if value.text == source.text else Source(source.file, value.text)
+            return self._stateconf.render(given, context["sls"], options.flags, parse)
+        except ValueError as error:
+            raise TreeError(_on_first_line(str(error), source)) from None
 
     def _decrypted(self, kind: str, value: Rendered | Parsed, source: Source) -> Rendered | Parsed:
         from orchestrator.render.decrypt import decrypt
@@ -172,15 +209,16 @@ def _on_first_line(message: str, source: Source) -> Problem:
     return problem_at(message, [Place(source, 1 if source.text.startswith("#!") else None)])
 
 
-def _pipeline(source: Source, default: str) -> list[str]:
+def _pipeline(source: Source, default: str) -> list[list[str]]:
+    """Each renderer's name, and the words after it."""
     text = source.text
     line = text[2:].partition("\n")[0].strip() if text.startswith("#!") and not text.startswith("#!/") else default
-    names = [(part.split() or [""])[0] for part in _OLD_NAMES.get(line, line).split("|")]
-    for name in names:
+    stages = [part.split() or [""] for part in _OLD_NAMES.get(line, line).split("|")]
+    for name, *_ in stages:
         if name not in _RENDERERS:
             words = f"orch has no renderer `{name}`; it has {', '.join(_RENDERERS)}{suggestion(name, _RENDERERS)}"
             raise TreeError(_on_first_line(words, source))
-    return names
+    return stages
 
 
 def _file_whereabouts(path: str, file: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from base64 import b64encode
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +15,7 @@ from orchestrator.render.scope import Scope
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.lookups import traverse
+from thin_runtime.common.text import to_bytes
 
 
 def _tree(scope: Scope, saltenv: str | None) -> Tree:
@@ -72,6 +74,33 @@ def get_url(scope: Scope, path: str, dest: str | None = "", saltenv: str | None 
     if dest is None and path.startswith(SCHEME):
         return get_file_str(scope, path, saltenv)
     return scope.ask_host("cp.get_url", [path, dest, saltenv], options)
+
+
+@controller_function("cp.get_template")
+def get_template(
+    scope: Scope,
+    path: str,
+    dest: str,
+    template: str = "jinja",
+    saltenv: str | None = None,
+    makedirs: bool = False,
+    **variables: Any,
+) -> str:
+    """Render a salt:// file to `dest` on the host, and give that path; empty if there is no such file.
+
+    Other keywords, and those in `context`, become the template's variables.
+    """
+    if not path.startswith(SCHEME) or not posixpath.isabs(dest):
+        raise HostError("cp.get_template needs a salt:// address, and an absolute path to write to")
+    saltenv, path = parse_address(path, saltenv or scope.site.saltenv)
+    if not file_exists(scope, path, saltenv):
+        return ""
+    variables = {**variables, **(variables.get("context") or {})}
+    text = Renderer(scope, scope.site.states).template(saltenv, path, variables, template)
+    if makedirs:
+        scope.ask_host("file.makedirs", [dest], {})
+    scope.ask_host("hashutil.base64_decodefile", [b64encode(to_bytes(text)).decode(), dest], {})
+    return dest
 
 
 @controller_function("slsutil.file_exists")

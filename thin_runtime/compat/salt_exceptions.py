@@ -22,9 +22,10 @@ class CommandExecutionError(SaltException):
 
 _PLAIN = """ArgumentValueError CheckError CommandNotFoundError FileLockError MinionError NotImplemented PkgParseError
     SaltClientError SaltConfigurationError SaltRenderError SaltRunnerError TimedProcTimeoutError
-    TimeoutError"""
+    TimeoutError AuthenticationError InvalidConfigError LoaderError SaltCacheError SaltMasterError TemplateError"""
 
 EXCEPTIONS: "dict[str, Any]" = {
+    "get_error_message": lambda error: error.args[0] if error.args else "",
     "SaltException": SaltException,
     "CommandExecutionError": CommandExecutionError,
     **{name: type(name, (SaltException,), {}) for name in _PLAIN.split()},
