@@ -125,6 +125,7 @@ class Session:
         for pending in (self._heartbeat, *self._serving):
             if pending is not None:
                 pending.cancel()
+        self.handlers.clear()  # they hold the host's whole low state
         if self._program is None or self._receiver is None:
             return
         try:
@@ -134,6 +135,7 @@ class Session:
                 await asyncio.wait([self._receiver], timeout=_STOP_SECONDS)
         finally:
             self._receiver.cancel()
+            self.listeners.clear()
             self._program.close()
 
     def _expect(self) -> tuple[int, "asyncio.Future[Any]"]:
