@@ -76,10 +76,6 @@ class _Session(asyncssh.SSHServerSession[bytes]):
 
 
 class _Server(asyncssh.SSHServer):
-    def connection_lost(self, exc: Exception | None) -> None:
-        if exc is not None:
-            print(f"a simulated host lost its connection: {exc!r}", file=sys.stderr)
-
     def session_requested(self) -> _Session:
         return _Session()
 
@@ -91,7 +87,11 @@ async def serve(folder: Path, count: int) -> None:
     login.write_private_key(folder / "id_ed25519")
     allowed = asyncssh.import_authorized_keys(login.export_public_key().decode())
     options = asyncssh.SSHServerConnectionOptions(
-        server_factory=_Server, server_host_keys=[identity], authorized_client_keys=allowed, encoding=None
+        server_factory=_Server,
+        server_host_keys=[identity],
+        authorized_client_keys=allowed,
+        encoding=None,
+        max_startups=None,
     )
     ports = [(await asyncssh.listen("127.0.0.1", 0, options=options)).get_port() for _ in range(count)]
     public = identity.export_public_key().decode()

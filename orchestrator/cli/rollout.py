@@ -40,7 +40,7 @@ def _count(text: str) -> int:
 
 def add_rollout_options(parser: Parser) -> None:
     add = parser.add_argument_group("rollout").add_argument
-    add("-j", "--parallel", type=_count, metavar="N", help="hosts at once (128 for each worker process)")
+    add("-j", "--parallel", type=_count, metavar="N", help="hosts at once (128; 256 with workers)")
     add("--batch", type=_series, metavar="N|N%", help="hosts in a batch, or a rising series such as 1,10%%,50%%")
     add("--batch-wait", type=seconds, default=0, metavar="SECONDS", help="pause between batches")
     add("--max-fail", type=_share, metavar="N|N%", help="start no host once more have ended badly (0 with --batch)")

@@ -16,8 +16,8 @@ from orchestrator.run.settings import Settings
 from orchestrator.run.visit import Job, Workplace
 from orchestrator.transport.connector import most_hosts_at_once
 
-_AT_ONCE = 128  # for each process, unless the user says how many in all
-_MOST_WORKERS = 6  # unless the user asks for more: each takes memory, and this process must keep up with them
+# Unless the user asks for more. A host of 100 states takes half a megabyte, and these keep a run under 500 in all.
+_AT_ONCE, _AT_ONCE_WITH_WORKERS, _MOST_WORKERS = 128, 256, 4
 _LEAST_AT_ONCE = 8  # for a worker to be busy
 # How many hosts repay a worker's start. Jobs that render cost three times what a login does.
 _RENDERING = dict.fromkeys(("apply", "call", "show"), 64)
@@ -58,10 +58,10 @@ def workers_for(job: Job, hosts: int, settings: Settings) -> int:
 
 
 def with_width(settings: Settings, hosts: int, processes: int = 1) -> Settings:
-    """Settles how many hosts are at work at once. More processes do not widen a run that is to stop at failures."""
+    """Settles how many hosts are at work at once. Workers do not widen a run that is to stop at failures."""
     rollout = settings.rollout
-    cautious = rollout.allowed_failures(hosts) < hosts
-    width = rollout.parallel or _AT_ONCE * (1 if cautious else processes)
+    wide = (processes > 1 or settings.scheduler is not None) and rollout.allowed_failures(hosts) >= hosts
+    width = rollout.parallel or (_AT_ONCE_WITH_WORKERS if wide else _AT_ONCE)
     if hosts > 1 and settings.scheduler is None:
         width = min(width, most_hosts_at_once() * processes)
     return replace(settings, rollout=replace(rollout, parallel=width))
@@ -82,8 +82,7 @@ def crew_for(
         _check_for_cluster(job)
         from orchestrator.run.remote.cluster import Cluster
 
-        sites = {target.site for batch in batches for target in batch}
-        home = Workplace(run, with_width(settings, hosts, len(sites)), inventory, emit)
+        home = Workplace(run, with_width(settings, hosts), inventory, emit)
         return Cluster(job, home, settings.scheduler, halted), home.settings.rollout.parallel
     workers = workers_for(job, max(map(len, batches), default=0), settings)
     settings = with_width(settings, hosts, workers or 1)

@@ -14,6 +14,7 @@ from orchestrator.events import HostFinished, HostOutcome, Notice, RunFinished, 
 from orchestrator.inventory.target import Target
 from orchestrator.report.exit_codes import exit_code
 from orchestrator.run.crew import Crew, crew_for, with_width
+from orchestrator.run.garbage import collect_between_hosts
 from orchestrator.run.health import CheckedJob
 from orchestrator.run.settings import Rollout, Settings
 from orchestrator.run.visit import Job, Workplace
@@ -85,6 +86,8 @@ class Fleet:
         names = tuple(target.name for target in self._targets)
         batches = list(batches_of(self._targets, self._settings.rollout))
         crew, at_once = self._crew(batches)  # first, as it may refuse
+        if len(names) > at_once or len(batches) > 1:
+            collect_between_hosts()
         self._emit(RunStarted(self.run, job.verb, job.subject, names, job.dry, time.time()))
         timer = limit and asyncio.get_running_loop().call_later(
             limit, self.stop, f"the run timed out after {limit:g} s"

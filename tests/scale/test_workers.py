@@ -39,7 +39,7 @@ def test_only_large_runs_get_workers(monkeypatch):
 
 def test_workers_widen_a_run_unless_it_is_to_stop_at_failures():
     rollouts = Rollout(), Rollout(parallel=7), Rollout(max_fail=Share(5))
-    assert [crew.with_width(Settings(rollout=it), 9999, 4).rollout.parallel for it in rollouts] == [512, 7, 128]
+    assert [crew.with_width(Settings(rollout=it), 9999, 4).rollout.parallel for it in rollouts] == [256, 7, 128]
 
 
 @pytest.mark.parametrize(

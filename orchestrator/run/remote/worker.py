@@ -22,6 +22,7 @@ from orchestrator.bridge import bridged, wait_for
 from orchestrator.events import Event, HostOutcome, StateFinished, StateResult
 from orchestrator.fileserver.site import Site
 from orchestrator.inventory.target import Target
+from orchestrator.run.garbage import collect_between_hosts
 from orchestrator.run.remote import messages
 from orchestrator.run.remote.messages import Answer, Briefing, Consult, Ended, FromWorker, Line, Order, Question, packed
 from orchestrator.run.remote.shipping import MOST_BYTES, tree_of, unpack
@@ -192,6 +193,7 @@ def _work(connections: Sequence[socket.socket]) -> None:
     with ExitStack() as cleanup:
         worker = _briefed(connections[0], cleanup)
         gc.freeze()  # the collector would write to every page that the workers share
+        collect_between_hosts(own_process=True)
         gc.enable()
         children = []
         for connection in connections[1:]:
