@@ -110,7 +110,7 @@ def formula(count: int) -> dict[str, str]:
         head = "{% from tpldir ~ '/map.jinja' import app with context %}\n"
         files |= {f"states/app{n}/{name}.sls": head + text for name, text in _PARTS.items()}
         files[f"states/app{n}/map.jinja"] = _MAP
-        files[f"states/app{n}/defaults.yaml"] = "sites: [a, b, c]\nsettings:\n" + _lines(30, lambda k: f"  key{k}: {n}")
+        files[f"states/app{n}/defaults.yaml"] = "sites: [a, b, c]\nsettings:\n" + _lines(30, "  key{}: a".format)
         files[f"states/app{n}/files/default/conf"] = (
             "{% for k, v in app.settings | dictsort %}{{ k }} {{ v }}\n{% endfor %}"
         )

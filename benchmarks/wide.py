@@ -3,7 +3,7 @@
     python -m benchmarks.wide [PATTERN...]        as root, after `make lab`; without, only what needs no host
 
 Nothing may grow faster than its job: the last column, the ratio of CPU times, must stay near 10 or below.
-`wall` includes the work of the hosts, which share this machine. reports.py has the report formats and the history.
+`CPU s` is the controller's, and `host` the host's. reports.py has the report formats and the history.
 """
 
 import json
@@ -59,8 +59,10 @@ def on_hosts(words: Command, project: Project, count: int) -> Command:
 def copying(tool: str, files: int, project: Project, size: int) -> Command:
     """One file of `size` MB, or `size` small files; always to a new place."""
     shutil.rmtree(project.folder / "source", ignore_errors=True)
-    content = {f"source/{n % 50}/{n}": os.urandom(1000) for n in range(size)}
-    project.write(content if files else {"source/large": os.urandom(size << 20)})
+    if files:
+        project.write({f"source/{n % 50}/{n}": os.urandom(1000) for n in range(size)})
+    else:
+        measured(project, ["sh", "-c", f"mkdir source && head -c {size}M /dev/urandom > source/large"])
     place, home = f"/srv/{os.urandom(4).hex()}", project.home / ".ssh"
     ssh = ["-F", "none", "-i", f"{home}/id_ed25519", "-o", f"UserKnownHostsFile={home}/known_hosts"]
     return {
@@ -102,13 +104,24 @@ def cases() -> Iterator[Case]:
     yield Case("run: MB of output", 5, printing)
 
 
-def report(case: Case, project: Project) -> None:
-    costs = []
+def host_seconds(host: lab.Host | None) -> float:
+    """The processor time of the host's ended logins."""
+    if host is None:
+        return 0
+    fields = host.sh("while pgrep -P 1 >/dev/null; do sleep 0.02; done; cat /proc/1/stat").split()
+    return (int(fields[15]) + int(fields[16])) / os.sysconf("SC_CLK_TCK")
+
+
+def report(case: Case, project: Project, host: lab.Host | None) -> None:
+    columns, totals = "", []
     for size in (case.size, case.size * 10):
         command = case.prepare(project, size)
-        costs.append([measured(project, command) for _ in range(case.runs)][-1])
-    columns = "".join(f" {cost.wall:7.2f} {cost.cpu:6.2f} {cost.resident:5.0f} " for cost in costs)
-    print(f"{case.name:38} {case.size:5} {columns} {costs[1].cpu / costs[0].cpu:5.1f}", flush=True)
+        for _ in range(case.runs):
+            before, cost = host_seconds(host), measured(project, command)
+        on_host = host_seconds(host) - before
+        columns += f" {cost.wall:7.2f} {cost.cpu:6.2f} {on_host:6.2f} {cost.resident:5.0f} "
+        totals.append(cost.cpu + on_host)
+    print(f"{case.name:38} {case.size:5} {columns} {totals[1] / totals[0]:5.1f}", flush=True)
 
 
 def main(patterns: list[str]) -> None:
@@ -117,15 +130,16 @@ def main(patterns: list[str]) -> None:
         print(f"leaving out what needs a host: {why}")
         chosen = [case for case in chosen if not case.needs_host]
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        project = Project(Path(scratch))
+        project, host = Project(Path(scratch)), None
         if any(case.needs_host for case in chosen):
             lab.offer("rsync")
             fleet = stack.enter_context(closing(lab.Fleet()))
             fleet.equip(project)
-            fleet.hosts[0].sh("apt-get -qq update && apt-get -qqy install rsync")
-        print(f"{'':38} {'size':>5}   wall s  CPU s    MB  x10 wall  CPU s    MB  ratio")
+            (host,) = fleet.hosts
+            host.sh("apt-get -qq update && apt-get -qqy install rsync")
+        print(f"{'':38} {'size':>5}   wall s  CPU s   host    MB  x10 wall  CPU s   host    MB  ratio")
         for case in chosen:
-            report(case, project)
+            report(case, project, host)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from orchestrator.events import HostFinished, HostOutcome, Notice, RunFinished, 
 from orchestrator.inventory.target import Target
 from orchestrator.report.exit_codes import exit_code
 from orchestrator.run.crew import Crew, crew_for, with_width
-from orchestrator.run.garbage import collect_between_hosts
+from orchestrator.run.garbage import Sweeper, is_held_back
 from orchestrator.run.health import CheckedJob
 from orchestrator.run.settings import Rollout, Settings
 from orchestrator.run.visit import Job, Workplace
@@ -62,6 +62,7 @@ class Fleet:
         self._inventory = targets if inventory is None else inventory
         self._counts: Counter[Status] = Counter()
         self._bug = False
+        self._sweeper: Sweeper | None = None
         self._signal: int | None = None
         self._why_stopped: str | None = None
         self._stopped = asyncio.Event()
@@ -86,8 +87,8 @@ class Fleet:
         names = tuple(target.name for target in self._targets)
         batches = list(batches_of(self._targets, self._settings.rollout))
         crew, at_once = self._crew(batches)  # first, as it may refuse
-        if len(names) > at_once or len(batches) > 1:
-            collect_between_hosts()
+        if (len(names) > at_once or len(batches) > 1) and is_held_back():
+            self._sweeper = Sweeper()
         self._emit(RunStarted(self.run, job.verb, job.subject, names, job.dry, time.time()))
         timer = limit and asyncio.get_running_loop().call_later(
             limit, self.stop, f"the run timed out after {limit:g} s"
@@ -135,6 +136,8 @@ class Fleet:
                 await asyncio.wait([task])
                 self._visiting.discard(task)
                 outcome = outcome if task.cancelled() else task.result()
+                if self._sweeper:
+                    self._sweeper.host_ended()
             if outcome.status == "skipped" and not outcome.error:
                 outcome = replace(outcome, error=f"not started: {self._why_stopped}")
             self._record(outcome)

@@ -1,12 +1,15 @@
 """What the controller and a worker tell each other. Both ends are ours, so a frame is a pickled list of these."""
 
 import asyncio
+import copyreg
+import io
 import pickle
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, cast
 
-from orchestrator.events import Event, HostOutcome, StateResult
+from orchestrator.events import Event, HostOutcome, StateFinished, StateResult
 from orchestrator.inventory.target import Target
 from orchestrator.run.remote.shipping import Shipment
 from orchestrator.run.settings import Settings
@@ -91,8 +94,20 @@ ToWorker = Order | Cancel | Told
 FromWorker = Ready | Consult | Ended | Event
 
 
+def _by_fields(kind: type) -> Callable[[Any], Any]:
+    values = attrgetter(*(each.name for each in fields(kind)))
+    return lambda value: (kind, values(value))
+
+
+class _Pickler(pickle.Pickler):
+    dispatch_table = {**copyreg.dispatch_table, **{it: _by_fields(it) for it in (StateFinished, StateResult, Target)}}
+
+
 def packed(value: Any) -> bytes:
-    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    """What comes in great numbers goes as its constructor's arguments, which is several times faster."""
+    buffer = io.BytesIO()
+    _Pickler(buffer, pickle.HIGHEST_PROTOCOL).dump(value)
+    return buffer.getvalue()
 
 
 class Line(asyncio.Protocol):

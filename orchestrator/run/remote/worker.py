@@ -22,7 +22,7 @@ from orchestrator.bridge import bridged, wait_for
 from orchestrator.events import Event, HostOutcome, StateFinished, StateResult
 from orchestrator.fileserver.site import Site
 from orchestrator.inventory.target import Target
-from orchestrator.run.garbage import collect_between_hosts
+from orchestrator.run.garbage import Sweeper
 from orchestrator.run.remote import messages
 from orchestrator.run.remote.messages import Answer, Briefing, Consult, Ended, FromWorker, Line, Order, Question, packed
 from orchestrator.run.remote.shipping import MOST_BYTES, tree_of, unpack
@@ -76,6 +76,7 @@ class Worker:
         self._peers = _FleetMine(briefing.inventory, self._send)
         self._over = asyncio.Event()
         self._line = Line(self._heard, self._over.set)
+        self._sweeper = Sweeper()
         self._unsent: list[FromWorker] = []
         self._tasks: dict[int, asyncio.Task[Any]] = {}
         self._reported: defaultdict[str, list[StateResult]] = defaultdict(list)
@@ -126,6 +127,7 @@ class Worker:
             ended = packed([Ended(order.ticket, bug)])
         self._flush()
         self._line.send(ended)
+        self._sweeper.host_ended()
 
     def _ended(self, ticket: int, result: HostOutcome | Answer) -> Ended:
         if isinstance(result, Answer):
@@ -193,7 +195,6 @@ def _work(connections: Sequence[socket.socket]) -> None:
     with ExitStack() as cleanup:
         worker = _briefed(connections[0], cleanup)
         gc.freeze()  # the collector would write to every page that the workers share
-        collect_between_hosts(own_process=True)
         gc.enable()
         children = []
         for connection in connections[1:]:
