@@ -1,29 +1,37 @@
 """`make generated`: writes the JSON Schemas and the reference pages, from the code."""
 
 import json
-from importlib.util import find_spec
 from pathlib import Path
 
-from orchestrator.cli.commands import COMMANDS, module_name
 from orchestrator.cli.parsers import all_parsers
-from tools import schemas
+from orchestrator.data import SCHEMAS
+from tools import options, reference, schemas
 
-ROOT = Path(__file__).resolve().parents[1]
+REFERENCE = Path(__file__).resolve().parents[1] / "docs/reference"
 
 
 def generated() -> dict[Path, str]:
-    parsers = list(all_parsers((), {name: job for name, job in COMMANDS.items() if find_spec(module_name(name))}))
+    parsers = list(all_parsers())
     made = {
         "inventory": schemas.inventory_schema(),
-        "orch": schemas.config_schema(parsers),
+        "config": schemas.config_schema(parsers),
         "report": schemas.report_schema(),
     }
+    pages = {"commands.md": options.commands_page(parsers), "inventory.md": options.inventory_page()}
     return {
-        ROOT / f"orchestrator/data/{name}.schema.json": f"{json.dumps(it, indent=1)}\n" for name, it in made.items()
+        **{SCHEMAS[of]: f"{json.dumps(schema, indent=1)}\n" for of, schema in made.items()},
+        **{REFERENCE / name: text for name, text in (pages | reference.pages()).items()},
     }
+
+
+def main() -> None:
+    files = generated()
+    for stale in set(REFERENCE.rglob("*.md")) - files.keys():
+        stale.unlink()
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
 
 
 if __name__ == "__main__":
-    for path, text in generated().items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8")
+    main()

@@ -16,12 +16,26 @@ from orchestrator.data import SALT_NAMES
 _NOT_FOR_LINUX = re.compile(
     r"(win|mac|solaris|aix|pw_|napalm|nxos|rest_|dummyproxy|zone(adm|cfg)|smf_|junos|arista|iosconfig|chronos).*"
     r"|.*_solaris|net(acl|config|ntp|snmp|users)|chocolatey|reg|rdp|ntp|pkg(ng|in|util)|ssh_(pkg|service)"
-    r"|vsphere|proxy|test_virtual|__init__"
+    r"|nixpkg|vsphere|proxy|test_virtual|__init__"
 )
 _HOOKS = re.compile(r"_.*|mod_(watch|init|aggregate|beacon|run_check\w*)")
-_READ_FROM_KWARGS = re.compile(r"kwargs(?:\.get\(|\.pop\(|\[)'(\w+)'|'(\w+)' (?:not )?in kwargs")
+_READ_FROM_KWARGS = re.compile(r"\bkwargs(?:\.get\(|\.pop\(|\[)'(\w+)'|'(\w+)' (?:not )?in kwargs")
 # These hand `**kwargs` to the package manager's module, so only their documentation names all arguments.
 _DOCUMENTED = re.compile(r"^(?::param (?:\w+ )?(\w+):|([a-z_]+)(?: ?:.*)?\n+ {4}\S)", re.MULTILINE)
+# The execution functions to which these states hand their further arguments.
+_HANDED_TO = {
+    "cmd.run": "cmd.run_all",
+    "cmd.script": "cmd.script",
+    "pkg.installed": "pkg.install",
+    "pkg.latest": "pkg.install",
+    "pkg.purged": "pkg.purge",
+    "pkg.removed": "pkg.remove",
+    "pkg.uptodate": "pkg.upgrade",
+    "pkgrepo.absent": "pkg.del_repo",
+    "pkgrepo.managed": "pkg.mod_repo",
+    "service.dead": "service.stop",
+    "service.running": "service.start",
+}
 
 
 def _parameters(function: ast.FunctionDef, documented: bool) -> list[str]:
@@ -51,7 +65,7 @@ def _declared(path: Path) -> Iterator[tuple[str, list[str]]]:
     aliases = ast.literal_eval(assigned["__func_alias__"]) if "__func_alias__" in assigned else {}
     for name, function in functions.items():
         if not _HOOKS.fullmatch(name):
-            yield f"{module}.{aliases.get(name, name)}", _parameters(function, module in ("pkg", "pkgrepo"))
+            yield f"{module}.{aliases.get(name, name)}", _parameters(function, path.stem in ("pkg", "pkgrepo"))
 
 
 def _names(folder: Path) -> dict[str, list[str]]:
@@ -64,11 +78,14 @@ def _names(folder: Path) -> dict[str, list[str]]:
 
 def main(salt: Path) -> None:
     version = (salt / "_version.txt").read_text().strip()
+    states, functions = _names(salt / "states"), _names(salt / "modules")
+    for state, function in _HANDED_TO.items():
+        states[state] += [name for name in functions[function] if name not in states[state]]
     data = {
         "version": version,
         "credit": f"Names from Salt {version}, by the Salt Project (https://saltproject.io), Apache License 2.0.",
-        "states": {name: " ".join(parameters) for name, parameters in _names(salt / "states").items()},
-        "functions": list(_names(salt / "modules")),
+        "states": {name: " ".join(parameters) for name, parameters in states.items()},
+        "functions": list(functions),
     }
     SALT_NAMES.write_text(f"{json.dumps(data, indent=0)}\n")
 

@@ -62,44 +62,52 @@ def inventory_schema() -> Schema:
     }
 
 
+_FORMS: dict[str, Schema] = {
+    "switch": {"type": ["boolean", "null"]},
+    "count": {"type": ["boolean", "integer", "null"]},
+    "word": {"type": [*_SCALAR, "null"]},
+    "words": {"type": [*_SCALAR, "array", "null"], "items": {"type": _SCALAR}},
+    "pairs": {"type": ["string", "array", "object", "null"]},
+}
+
+
 def _option(action: argparse.Action) -> Schema:
     """Null leaves an option at its default."""
-    if isinstance(action, argparse._CountAction):
-        return {"type": ["boolean", "integer", "null"]}
+    repeats = isinstance(action, argparse._AppendAction)
     if action.nargs == 0:
-        return {"type": ["boolean", "null"]}
-    if action.choices and not isinstance(action, argparse._AppendAction):
+        return _ref("count" if isinstance(action, argparse._CountAction) else "switch")
+    if action.choices and not repeats:
         return {"enum": [*action.choices, None]}
-    if action.type is not None and not isinstance(action, argparse._AppendAction):
-        return {"type": [*_SCALAR, "null"]}
-    pairs = ["object"] if "=" in str(action.metavar) else []
-    return {"type": [*_SCALAR, "array", *pairs, "null"], "items": {"type": _SCALAR}}
-
-
-def _options(names: Iterable[str]) -> Schema:
-    """A name may have `_` for `-`. That spelling is a pattern, so that editors offer only the other."""
-    refs = {name: _ref("options", "properties", name) for name in sorted(set(names))}
-    spelt = {f"^{name.replace('-', '[-_]')}$": ref for name, ref in refs.items() if "-" in name}
-    return _closed(refs, patternProperties=spelt)
+    if "=" in str(action.metavar):
+        return _ref("pairs")
+    return _ref("word" if action.type is not None and not repeats else "words")
 
 
 def config_schema(parsers: list[Parser]) -> Schema:
+    """Only the spelling with `-` is in it, though orch also reads `_`."""
     actions: dict[str, list[argparse.Action]] = {}
-    by_command: dict[str, list[str]] = {command: [] for command in COMMANDS}
     for parser in parsers:
-        for name, action in parser.options.items():
-            if name not in ("help", "version", "no-config"):
+        for name, action in parser.options.items() if not parser.reader else ():
+            if name not in ("help", "no-config"):
                 actions.setdefault(name, []).append(action)
-                by_command[parser.prog.split()[1]].append(name)
-    top = _options(actions)
-    for command, job in COMMANDS.items():
-        section = {**_ref(command), "description": f"Only for `orch {command}`: {job}."}
-        top["properties"][command] = _any_of(filter(None, [top["properties"].get(command), section]))
     options = {
         name: {**_any_of(map(_option, each)), "description": help_of(each[0])} for name, each in sorted(actions.items())
     }
-    sections = {command: _options(names) for command, names in by_command.items()}
-    return {"$schema": _DIALECT, "title": "orch.yml", **top, "$defs": {"options": {"properties": options}, **sections}}
+    commands = {parser.prog.split()[1] for parser in parsers if not parser.reader}
+    sections = {
+        name: {**_ref("section"), "description": f"Only for `orch {name}`: {job}."}
+        for name, job in COMMANDS.items()
+        if name in commands
+    }
+    assert not sections.keys() & options.keys(), "an option has the name of a command"
+    only_options = {**_ref("options"), "unevaluatedProperties": False}
+    return {
+        "$schema": _DIALECT,
+        "title": "orch.yml",
+        **only_options,
+        "properties": sections,
+        "$defs": {"options": {"type": ["object", "null"], "properties": options}, "section": only_options, **_FORMS},
+    }
 
 
 def help_of(action: argparse.Action) -> str:

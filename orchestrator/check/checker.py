@@ -95,7 +95,7 @@ class _Checker:
             self._trials += [*trials, *(self._trial(stand_in, each.platform, True) for each in trials if each.asked)]
 
     def _try_other_targets(self) -> None:
-        tried = set()
+        tried: set[object] = set()
         for key, rule in list(self._rules.items()):
             given = tuple((each.saltenv, each.sls) for each in rule.assigns)
             if key in self._matched or given in tried or not given:

@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.check.findings import Finding
 from orchestrator.check.states import about, if_run
 from orchestrator.check.witness import Witness
+from orchestrator.compiler.arguments import signature_of
 from orchestrator.compiler.lowstate import Chunk, LowState
 from orchestrator.fileserver.shelf import SCHEME, Description, Shelf, parse_address, texts_in
 from orchestrator.fileserver.supply import PLAIN_TEXT, Supply, sources_of
@@ -18,7 +19,7 @@ from thin_runtime.common.contents import CONTENT_ARGUMENTS
 
 _URLS = ("http://", "https://", "ftp://")
 _VERIFIED = ("file.managed", "archive.extracted")
-_NEVER_FILES = (*PLAIN_TEXT, "name", "onlyif", "unless", "check_cmd", "args")
+_NEVER_FILES = (*PLAIN_TEXT, "name", "check_cmd", "args", "value", "stdin")
 _PRESENT: Description = 0, "", None
 
 
@@ -79,14 +80,14 @@ class SourceJudge:
                 yield about(chunk, key, severity, f"an address in the tree starts with {SCHEME}")
 
     def _missing_others(self, chunk: Chunk, sources: list[str]) -> Iterator[Finding]:
-        """A key, a package or a file of hashes. Some states read theirs only when they have work to do."""
-        for key, value in chunk.arguments.items():
-            for text in texts_in(value) if key not in _NEVER_FILES else ():
+        """A key, a package or a file of hashes."""
+        entry = signature_of(chunk.function)
+        for key in entry.parameters.intersection(chunk.arguments).difference(_NEVER_FILES) if entry else ():
+            for text in texts_in(chunk.arguments[key]):
                 if text.startswith(SCHEME) and text not in sources:
                     tree, path = self._located(chunk, text)
                     if tree.find(path) is None:
-                        is_read = not chunk.function.startswith(("file.", "module.", "test.")) or key == "source_hash"
-                        yield about(chunk, key, if_run(chunk) if is_read else "warning", self._why_missing(chunk, text))
+                        yield about(chunk, key, if_run(chunk), self._why_missing(chunk, text))
 
     def _located(self, chunk: Chunk, address: str) -> tuple[Tree, str]:
         saltenv, path = parse_address(address, str(chunk.arguments.get("saltenv") or chunk.saltenv))

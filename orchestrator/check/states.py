@@ -8,12 +8,13 @@ from orchestrator.check.answers import wrong_call
 from orchestrator.check.findings import Finding, Severity
 from orchestrator.check.kinds import mismatch
 from orchestrator.check.salt_names import why_unknown
+from orchestrator.compiler.arguments import signature_of
 from orchestrator.compiler.lowstate import Chunk
 from orchestrator.fileserver.shelf import texts_in
 from orchestrator.fileserver.supply import has_slot
 from orchestrator.render.own_modules import own_functions
 from orchestrator.render.scope import Scope
-from orchestrator.runtime import find, runtime
+from orchestrator.runtime import runtime
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.contents import CONTENT_ARGUMENTS
 from thin_runtime.common.errors import HostError
@@ -22,15 +23,20 @@ from thin_runtime.providers.owners import mode_of
 from thin_runtime.providers.paths import absolute
 
 _STEPS = ("salt.state", "salt.function")
-_MODES = ("mode", "dir_mode", "file_mode")
-_WITH_MODES = ("file.managed", "file.directory", "file.recurse", "file.serialize", "file.copy")
-_WITH_PATHS = (*_WITH_MODES, "file.absent", "file.symlink", "file.touch", "archive.extracted")
+_MODES = {
+    "file.managed": ("mode",),
+    "file.serialize": ("mode",),
+    "file.copy": ("mode",),
+    "file.directory": ("mode", "dir_mode"),
+    "file.recurse": ("dir_mode", "file_mode"),
+}
+_WITH_PATHS = (*_MODES, "file.absent", "file.symlink", "file.touch", "archive.extracted")
 _EXCLUSIVE = {"file.managed": ("source", *CONTENT_ARGUMENTS), "pkg.installed": ("pkgs", "sources")}
 
 
 def about(chunk: Chunk, key: str | None, severity: Severity, message: str) -> Finding:
     """At the argument `key`, if it is written, or else at the state."""
-    origin = chunk.written[key].origin if key in chunk.written else chunk.origin
+    origin = chunk.written[key].origin if key and key in chunk.written else chunk.origin
     return Finding(severity, origin.problem(message))
 
 
@@ -47,14 +53,14 @@ def is_own(function: str, own_states: Mapping[str, str]) -> bool:
 
 def judge_state(chunk: Chunk, scope: Scope, own_states: Mapping[str, str]) -> Iterator[Finding]:
     yield from _calls(chunk, scope)
-    entry = find("state", chunk.function)
+    entry = signature_of(chunk.function)
     if is_own(chunk.function, own_states):
         yield about(chunk, None, "note", f"{chunk.function} is the tree's own Python, which only a host runs")
     elif chunk.function in _STEPS:
         yield about(chunk, None, "note", f"{chunk.function} is a step for `orch orchestrate`, and fails an apply")
     elif entry is not None:
         yield from _arguments(chunk, entry)
-        yield from _values(chunk, entry)
+        yield from _values(chunk)
     elif not chunk.function.endswith(".None"):  # the compiler has said that the function is missing
         yield about(chunk, None, "error", why_unknown("state", chunk.function, runtime().index["state"]))
 
@@ -68,7 +74,7 @@ def _arguments(chunk: Chunk, entry: Entry) -> Iterator[Finding]:
         if key not in arguments:
             yield about(chunk, None, "error", f"{function} needs the argument `{key}`")
     for key, value in arguments.items():
-        judged = key in entry.parameters and key != "name" and not has_slot(value)
+        judged = key != "name" and not has_slot(value)
         if judged and (wrong := mismatch(key, value, entry.call.__annotations__.get(key, "Any"))):
             yield about(chunk, key, if_run(chunk) if wrong[0] == "error" else wrong[0], f"{function}: {wrong[1]}")
 
@@ -82,17 +88,13 @@ def _refusal(read: Callable[[Any], object], value: Any) -> str | None:
     return None
 
 
-def _values(chunk: Chunk, entry: Entry) -> Iterator[Finding]:
+def _values(chunk: Chunk) -> Iterator[Finding]:
     arguments, function = chunk.arguments, chunk.function
     if function in _WITH_PATHS and not chunk.name.startswith("~") and (words := _refusal(absolute, chunk.name)):
         advice = "; is `name` missing?" * (chunk.name == chunk.id)
         yield about(chunk, None, if_run(chunk), f"{function}: {words}{advice}")
-    for key in _MODES if function in _WITH_MODES else ():
-        if (
-            key in entry.parameters
-            and str(arguments.get(key)).lower() != "keep"
-            and (words := _refusal(mode_of, arguments.get(key)))
-        ):
+    for key in _MODES.get(function, ()):
+        if str(arguments.get(key)).lower() != "keep" and (words := _refusal(mode_of, arguments.get(key))):
             yield about(chunk, key, if_run(chunk), f"{function}: {words}, such as '0644'")
     given = [key for key in _EXCLUSIVE.get(function, ()) if arguments.get(key)]
     if len(given) > 1:

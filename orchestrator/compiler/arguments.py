@@ -21,9 +21,19 @@ _HOLDING_BACK = (*GUARDS, "noop", *sorted(REQUISITES - {"use"}))  # `user` is no
 _RETRY = {"attempts": (int,), "interval": (int, float), "splay": (int, float), "until": (bool,)}
 
 
+@lru_cache(maxsize=1024)
+def signature_of(function: str) -> Entry | None:
+    """A state that only waits, such as `cmd.wait`, has the arguments of the one that it then runs."""
+    entry, watcher = find("state", function), find("watcher", function)
+    if entry and watcher and entry.takes_any and entry.parameters == {"name"}:
+        acting = find("state", f"{function.partition('.')[0]}.{watcher.call.__name__}")
+        return acting if acting and acting.call is watcher.call else entry
+    return entry
+
+
 def check_arguments(draft: Draft, own_source: str | None, problems: list[Problem], warnings: list[Problem]) -> None:
     """`own_source` is the text of the tree's own module of that name, which may take any word that it holds."""
-    entry = find("state", draft.function) if own_source is None else None
+    entry = signature_of(draft.function) if own_source is None else None
     for key, argument in draft.arguments.items():
         if key in ENGINE_ARGUMENTS:
             if complaint := _wrong_shape(key, argument.value):

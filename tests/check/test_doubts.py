@@ -43,7 +43,7 @@ def test_platforms(project):
         "map.sls": "{{ {'Debian': 'apache2'}[grains.os_family] }}: pkg.installed",
         "refuses.sls": "{% if grains.os_family != 'Debian' %}{{ raise('only Debian') }}{% endif %}",
         "needs.sls": "{% if grains.os == 'Rocky' %}\ninclude: [epel]\n{% endif %}",
-        "link.sls": "{% if grains.os != 'Rocky' %}\nrepo: test.nop\n{% endif %}\na:\n  test.nop:\n    - require: [repo]",
+        "link.sls": "{% if grains.os != 'Rocky' %}\nkey: test.nop\n{% endif %}\na:\n  test.nop:\n    - require: [key]",
     }
     ((severity, _, where),) = check(project, files, "typo")
     assert (severity, where) == ("error", ["rocky-9"])

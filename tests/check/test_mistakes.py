@@ -50,6 +50,9 @@ TREE = {
             - source: salt://files/plain
             - contents: text  # error: only one of `source` and `contents`
             - context: [{a: 1}]  # error: write its keys without `- `
+        g:
+          cmd.wait:
+            - runsa: a  # warning: did you mean `runas`?
         f:
           cmd.run:
             - timeout: soon  # error: must be a number
@@ -101,8 +104,8 @@ TREE = {
             - contents_pillar: shop:kye  # error: there is no key `shop:kye`
         /s10:
           file.managed:
-            - source: salt://files/plain  # error: `template: mako`
-            - template: mako
+            - source: salt://files/plain
+            - template: mako  # error: `template: mako`
         tool:
           pkg.installed:
             - sources: [{tool: 'salt://tool.deb'}]  # error: there is no file salt://tool.deb
@@ -180,7 +183,7 @@ def test_what_is_called_an_error_does_fail_the_state(project, scratch):
     wrong = ["mode: 999", "mode: [1]", "user: [a]", "group: {a: b}", "context: [1]", "defaults: text", "template: [a]"]
     states = [f"file.managed: [{{name: {scratch}/a}}, {{contents: a}}, {{{each}}}]" for each in wrong]
     states += [f"cmd.run: [{{name: 'true'}}, {{{each}}}]" for each in ("timeout: soon", "cwd: [a]", "runas: [a]")]
-    states += [f"file.directory: [{{name: {scratch}/b}}, {{{each}}}]" for each in ("dir_mode: rwx", "file_mode: 9")]
+    states += [f"file.directory: [{{name: {scratch}/b}}, {{{each}}}]" for each in ("dir_mode: rwx", "mode: 9")]
     states += [f"ini.options_present: [{{name: {scratch}/c}}, {{sections: text}}]", "test.nop: [{unless: [1]}]"]
     ran = project.apply("".join(f"s{number}: {{{state}}}\n" for number, state in enumerate(states, 1)))
     assert set(ran.outcomes.values()) == {"failed"}, ran.outcomes

@@ -22,7 +22,7 @@ class _NoScript(HostError):
     """Salt reports this in the shape of a command that failed."""
 
 
-@state("cmd.run", lacks=("root", "template"), ignores=_IGNORED)
+@state("cmd.run", lacks=("root", "template"), ignores=(*_IGNORED, "encoded_cmd"))
 @watcher("cmd.run", "cmd.wait", "cmd.watch")
 def run(
     host: "Reader",
@@ -70,7 +70,7 @@ def run(
     return _plan(host, name, options, lambda runner, command: run_command(runner, command, options))
 
 
-@state("cmd.script", ignores=(*_IGNORED, "retcode"))
+@state("cmd.script", lacks=("pillar", "pillarenv"), ignores=(*_IGNORED, "retcode"))
 @watcher("cmd.script", "cmd.wait_script")
 def script(
     host: "Reader",

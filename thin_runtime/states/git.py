@@ -196,7 +196,7 @@ def present(
     return combine([checkout.room_step(repository, force, "force", "forced init"), creation], "")
 
 
-@state("git.config_set")
+@state("git.config_set", ignores=_IGNORED)
 def config_set(
     host: "Reader",
     name: str,
@@ -215,7 +215,7 @@ def config_set(
     return step(config.repository, f"set {name}", changes, lambda it: config.set(it.host, name, wanted), f"set {name}")
 
 
-@state("git.config_unset")
+@state("git.config_unset", ignores=_IGNORED)
 def config_unset(
     host: "Reader",
     name: str,

@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from thin_runtime.host.access import Reader
 
 
-@state("pkgrepo.managed", lacks=("copr", "ppa_auth", "consolidate", "repo"), ignores=("aptkey",))
+@state(
+    "pkgrepo.managed",
+    lacks=("copr", "ppa_auth", "consolidate", "repo", "root", "basedir"),
+    ignores=("aptkey", "strict_config"),
+)
 def managed(
     host: "Reader",
     name: str,
@@ -50,11 +54,16 @@ def managed(
     `refresh` is the setting `autorefresh`, and `gpgautoimport` trusts the repository's key.
     """
     given = {key: value for key, value in locals().items() if key not in ("host", "name", "settings")}
-    settings.pop("aptkey", None)
+    for ignored in ("aptkey", "strict_config"):
+        settings.pop(ignored, None)
     return plan_managed(host, name, {**given, **settings})
 
 
-@state("pkgrepo.absent", lacks=("copr", "ppa_auth", "keyid_ppa"), ignores=("file", "aptkey", "humanname"))
+@state(
+    "pkgrepo.absent",
+    lacks=("copr", "ppa_auth", "keyid_ppa", "root", "basedir"),
+    ignores=("file", "aptkey", "humanname", "strict_config"),
+)
 def absent(
     host: "Reader",
     name: str,

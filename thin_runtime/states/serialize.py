@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from thin_runtime.host.access import Reader
 
 
-@state("file.serialize")
+@state("file.serialize", ignores=("env",))
 def serialize(
     host: "Reader",
     name: str,

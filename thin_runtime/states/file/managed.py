@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FOR_WINDOWS = ("win_owner", "win_perms", "win_deny_perms", "win_inheritance", "win_perms_reset")
 
 
-@state("file.managed", ignores=("keep_source", *FOR_WINDOWS))
+@state("file.managed", ignores=("env", "keep_source", *FOR_WINDOWS))
 def managed(
     host: "Reader",
     name: str,

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from thin_runtime.host.sources import Content
 
 
-@state("file.recurse", ignores=("keep_source", "win_owner", "win_perms", "win_deny_perms", "win_inheritance"))
+@state("file.recurse", ignores=("env", "keep_source", "win_owner", "win_perms", "win_deny_perms", "win_inheritance"))
 def recurse(
     host: "Reader",
     name: str,

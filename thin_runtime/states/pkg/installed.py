@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @state(
     "pkg.installed",
-    lacks=("pkg_verify", "downloadonly", "diff_attr", "only_upgrade"),
+    lacks=("pkg_verify", "downloadonly", "diff_attr", "only_upgrade", "root", "sysupgrade", "ignore_repo_failure"),
     ignores=(
         "skip_suggestions",
         "normalize",
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
         "update",
         "refresh_modules",
         "report_reboot_exit_codes",
+        "split_arch",
+        "with_origin",
     ),
 )
 @watcher("pkg.installed")

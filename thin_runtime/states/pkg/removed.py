@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from thin_runtime.providers.packages.wanted import Wanted
 
 
-@state("pkg.removed", ignores=("normalize", "refresh"))
+@state("pkg.removed", lacks=("root",), ignores=("normalize", "refresh", "split_arch"))
 @watcher("pkg.removed")
 def removed(
     host: "Reader",
@@ -33,7 +33,7 @@ def removed(
     return _plan(host, options_among(locals()), wanted_from(host, name, version, pkgs), purge=False)
 
 
-@state("pkg.purged", ignores=("normalize", "refresh"))
+@state("pkg.purged", lacks=("root",), ignores=("normalize", "refresh", "split_arch"))
 @watcher("pkg.purged")
 def purged(
     host: "Reader",

@@ -16,7 +16,21 @@ if TYPE_CHECKING:
     from thin_runtime.host.access import Reader, Writer
 
 
-@state("pkg.latest", lacks=("sources", "downloadonly"), ignores=("watch_flags", "version", "hold", "normalize"))
+@state(
+    "pkg.latest",
+    lacks=(
+        "sources",
+        "downloadonly",
+        "debconf",
+        "reinstall",
+        "repo",
+        "root",
+        "sysupgrade",
+        "diff_attr",
+        "ignore_repo_failure",
+    ),
+    ignores=("watch_flags", "version", "hold", "normalize", "ignore_epoch", "split_arch", "report_reboot_exit_codes"),
+)
 @watcher("pkg.latest")
 def latest(
     host: "Reader",
@@ -49,7 +63,21 @@ def latest(
     return plan_install(host, [Wanted(each.name, "latest") for each in wanted_from(host, name, None, pkgs)], options)
 
 
-@state("pkg.uptodate", ignores=("resolve_capabilities",))
+@state(
+    "pkg.uptodate",
+    lacks=(
+        "download_only",
+        "downloadonly",
+        "dryrun",
+        "minimal",
+        "novendorchange",
+        "no_recommends",
+        "root",
+        "setopt",
+        "diff_attr",
+    ),
+    ignores=("resolve_capabilities", "normalize", "obsoletes"),
+)
 def uptodate(
     host: "Reader",
     name: str,
