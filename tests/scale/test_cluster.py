@@ -12,8 +12,6 @@ from tests.support.cluster import Cluster
 from tests.support.spread import HELD, MINE, gone, started, statuses, worker_of, write_hosts
 from tests.support.waiting import eventually
 
-pytest.importorskip("distributed", reason="the cluster needs the extra `cluster`")
-
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
@@ -58,8 +56,9 @@ def test_the_tree_is_shipped_and_the_mine_crosses_sites(cluster, project, scratc
     assert ran.hosts["c"]["error"].startswith("states/case.sls:")
     assert ran.hosts["d"]["states"][0]["comment"] == "a b c d" and (scratch / "d/linked").read_text() == "hi"
     assert sorted((scratch / "asked").read_text().split()) == list("abcd")
+    project.write({"pillar/large": (large := os.urandom(3_000_000))})
     copied = project.on_hosts("copy", "-t", "d", "pillar", f"{scratch}/")
-    assert copied.code == 0 and (scratch / "pillar/p.sls").read_text() == "word: hi"
+    assert copied.code == 0 and (scratch / "pillar/large").read_bytes() == large
 
 
 def test_hosts_that_wait_in_dask_do_not_start_after_max_fail(cluster, project, scratch):
@@ -71,7 +70,7 @@ def test_hosts_that_wait_in_dask_do_not_start_after_max_fail(cluster, project, s
 
 def test_a_signal_stops_the_hosts_and_leaves_nothing_behind(cluster, project, scratch):
     use(cluster, project, scratch, a="east", b="east", c="east")
-    run = hold(project, "--set", "marker=1")
+    run = hold(project)
     commands = list(started(scratch, 2).values())
     worker = worker_of(commands[0])
     shipped = [it for root in ("/dev/shm", "/tmp") for it in Path(root).glob("orch-*/*/states/case.sls")]
@@ -84,22 +83,23 @@ def test_a_signal_stops_the_hosts_and_leaves_nothing_behind(cluster, project, sc
 def test_a_killed_worker_makes_its_hosts_unknown_and_none_runs_twice(project, scratch, tmp_path):
     with closing(Cluster(tmp_path / "cluster")) as cluster:
         doomed = psutil.Process(cluster.worker("east", threads=2).pid)
-        cluster.worker("east", threads=2)
         cluster.wait_for_workers()
-        use(cluster, project, scratch, **dict.fromkeys("abcdefgh", "east"))
-        run = hold(project, "-v")
-        commands = started(scratch, 4)
-        lost = {name for name, command in commands.items() if doomed in command.parents()}
-        run.send_signal(signal.SIGSTOP)  # so that Dask has the tasks run again before the controller drops them
+        use(cluster, project, scratch, **dict.fromkeys("abcd", "east"))
+        run = hold(project, "-v", "-j", "2")
+        commands = started(scratch, 2)
+        survivor = psutil.Process(cluster.worker("east", threads=2).pid)
+        cluster.wait_for_workers()
+        run.send_signal(signal.SIGSTOP)  # so that Dask runs the tasks again before the controller drops them
         doomed.kill()
-        gone(commands[name] for name in lost)
-        eventually(lambda: "Remove worker" in (cluster.folder / "log0").read_text())
+        gone(commands.values())
+        eventually(survivor.children)
         run.send_signal(signal.SIGCONT)
+        eventually(lambda: (scratch / "log").read_text().count("\n") == 4)
         (scratch / "go").touch()
         ran = project.finish(run)
-        assert len(lost) == 2 and ran.code == 4
-        assert statuses(ran) == {name: "unknown" if name in lost else "changed" for name in "abcdefgh"}
-        assert sorted(line[0] for line in (scratch / "log").read_text().splitlines()) == list("abcdefgh")
+        assert (ran.code, statuses(ran)) == (4, {"a": "unknown", "b": "unknown", "c": "changed", "d": "changed"})
+        assert "ran a task again, which was refused" in ran.stderr and "was lost" in ran.hosts["a"]["error"]
+        assert sorted(line[0] for line in (scratch / "log").read_text().splitlines()) == list("abcd")
 
         for name in ("go", "log"):
             (scratch / name).unlink()

@@ -116,7 +116,7 @@ class Cluster(Dispatcher):
             post.heard_at = time.monotonic()
             for word, value in letters:
                 if word == FRAME:
-                    self.heard(post.hand, bytes(value))
+                    self.heard(post.hand, value)
                 elif word == CLAIM:
                     self._claim(post, value)
                 else:
@@ -124,7 +124,7 @@ class Cluster(Dispatcher):
 
     def _welcome(self, name: str) -> _Post:
         address, outbox = name.split()[0], Outbox(Mailbox(self._client, f"{self._channel} {name}"), "")
-        hand = Hand(f"Dask worker {address}", partial(outbox.put, FRAME), partial(outbox.put, GONE))
+        hand = Hand(f"Dask worker {address}", outbox.put_frame, partial(outbox.put, GONE))
         hand.post(self._briefing)
         self._posts[name], self._outboxes[hand] = _Post(address, hand, outbox, 0), outbox
         self._turn_away(self._questions)  # they may now pass Dask's queue

@@ -29,7 +29,7 @@ class _Outpost:
         self._key = channel, address
         self._inbox = Mailbox(client, f"{channel} {name}")
         self._outbox = Outbox(Mailbox(client, channel), name)
-        self._line = Line(lambda frame: self._outbox.put(FRAME, frame), lambda: self._outbox.put(GONE))
+        self._line = Line(self._outbox.put_frame, lambda: self._outbox.put(GONE))
         self._released: defaultdict[int, asyncio.Event] = defaultdict(asyncio.Event)
         self._serving = asyncio.create_task(self._serve())
 
@@ -62,7 +62,7 @@ class _Outpost:
                 if word == GONE:
                     return
                 if word == FRAME:
-                    self._line.send(bytes(value))
+                    self._line.send(value)
                 elif word == RELEASE and value in self._released:
                     self._released.pop(value).set()
 

@@ -106,7 +106,7 @@ class KnownHosts:
     def add(self, name: str, kind: str, key: str, hashed: bool) -> None:
         """One appending write, so that runs beside each other lose no line. Raises OSError."""
         line = f"{_hashed(name, os.urandom(20)) if hashed else name} {kind} {key}\n"
-        self._index(line, 0)
+        self._index(f"{name} {kind} {key}", 0)  # by name, or each new host would try the hash of every earlier one
         os.makedirs(os.path.dirname(self.path) or ".", 0o700, exist_ok=True)
         with open(self.path, "ab+", 0) as file:
             size = os.fstat(file.fileno()).st_size
