@@ -13,12 +13,14 @@ def is_remote(address: str) -> bool:
 
 
 def is_provided(patterns: "Iterable[str]", address: str) -> bool:
-    """Each pattern is a glob on an address without its login, on its server's name, or on `pkg:NAME` or `pip:NAME`."""
-    forms = [address]
-    if not address.startswith(("pkg:", "pip:")):
-        scheme, separator, rest = address.partition("://") if "://" in address else ("", "", address)
-        server, slash, path = rest.partition("/")
-        server = server.rpartition("@")[2]
-        plain = f"{scheme}{separator}{server}{slash}{path}"
-        forms = [plain, f"{plain}/", server, server.partition(":")[0]] + [address] * (not separator)
-    return any(fnmatchcase(form, pattern) for pattern in patterns for form in forms)
+    """Each pattern is a glob: on `pkg:NAME` or `pip:NAME`, on a server's name or, if it has a slash, on an address."""
+    if address.startswith(("pkg:", "pip:")):
+        return any(fnmatchcase(address, each) for each in patterns if each.startswith(address[:4]) or each == "*")
+    scheme, separator, rest = address.partition("://") if "://" in address else ("", "", address)
+    server, slash, path = rest.partition("/")
+    server = server.rpartition("@")[2]
+    place = f"{server}{slash}{path}"
+    servers, wholes = [server, server.partition(":")[0]], [scheme + separator + place, place]
+    wholes += [f"{whole}/" for whole in wholes] + [address] * (not separator)
+    globs = (each + "*" * each.endswith("/") for each in patterns)
+    return any(fnmatchcase(form, each) for each in globs for form in (wholes if "/" in each else servers))
