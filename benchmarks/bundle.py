@@ -81,7 +81,9 @@ def main() -> None:
             bare, bare_cpu, _ = measure(folder, [sys.executable, "-c", BARE, step])
             (folder / "bare").unlink(missing_ok=True)
             took, cpu, memory = measure(folder, ORCH + words)
-            print(f"{step:30}{took:8.1f}{cpu:8.1f}{memory:6.0f}{bare:8.1f}{bare_cpu:8.1f}{took / bare:7.2f}", flush=True)
+            print(
+                f"{step:30}{took:8.1f}{cpu:8.1f}{memory:6.0f}{bare:8.1f}{bare_cpu:8.1f}{took / bare:7.2f}", flush=True
+            )
         for done_with in ("bare.age", "states/data"):
             (folder / done_with).unlink()
         took, cpu, memory = measure(folder, ORCH + apply)

@@ -71,6 +71,8 @@ class Pump:
         self._error: BaseException | None = None
 
     def read(self, size: int) -> bytes:
+        if self._error is not None:
+            raise self._error
         if self._at >= len(self._piece):
             try:
                 self._piece, self._at = next(self._pieces, b""), 0
@@ -99,9 +101,12 @@ class Pump:
             raise
 
     def run(self, stream: Callable[["Pump", "Pump"], object]) -> None:
-        try:
-            stream(self, self)
-        finally:
-            if self._error is not None:
-                raise self._error from None
+        """In a thread, as a signal's exception would be hidden too."""
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(stream, self, self).result()
+            except BaseException as error:
+                self._error = self._error or error
+        if self._error is not None:
+            raise self._error
         self._pass_on()

@@ -2,10 +2,10 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from orchestrator.bridge import bridged
 from orchestrator.bundle.container import Bundle
@@ -28,24 +28,14 @@ def _place(folder: Path, host: str) -> Path:
 
 
 @dataclass(frozen=True, slots=True)
-class ReceiptJob:
+class ReceiptJob(ApplyJob):
     """An apply, after which the host's facts are left in `folder`. They are too large for every report."""
 
-    apply: ApplyJob
-    folder: Path
-    verb: ClassVar[str] = "apply"
-
-    @property
-    def subject(self) -> str:
-        return self.apply.subject
-
-    @property
-    def dry(self) -> bool:
-        return self.apply.dry
+    folder: Path = field(kw_only=True)
 
     async def perform(self, visit: Visit) -> Status:
         try:
-            status = await self.apply.perform(visit)
+            status = await ApplyJob.perform(self, visit)
         except TreeError:  # its real grains are just what the next bundle needs
             await self._note_facts(visit)
             raise
@@ -53,7 +43,7 @@ class ReceiptJob:
         return status
 
     async def _note_facts(self, visit: Visit) -> None:
-        host = Host(visit, self.apply.tree, may_write=False)
+        host = Host(visit, self.tree, may_write=False)
         try:
             scope = await host.open(with_pillar=False)
             grains = await bridged(lambda: dict(scope.grains.items()))

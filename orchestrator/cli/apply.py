@@ -8,6 +8,7 @@ from orchestrator.cli.execute import add_fleet_options, execute
 from orchestrator.cli.parsing import Parser
 from orchestrator.cli.rollout import seconds
 from orchestrator.cli.trees import add_selection_options, add_tree_options, selection_from, tree_from
+from orchestrator.errors import UsageError
 from orchestrator.fileserver.spec import TreeSpec
 from orchestrator.run.apply import ApplyJob
 
@@ -44,6 +45,8 @@ def add_supply_options(group: Any) -> None:
 
 
 def apply_job(arguments: Namespace, tree: TreeSpec) -> ApplyJob:
+    if tree.depot is not None and arguments.scheduler:
+        raise UsageError("--scheduler: a cluster's workers cannot serve downloads that lie on this controller")
     options = dict(tree.options)
     if arguments.state_timeout:
         options["state_timeout"] = arguments.state_timeout

@@ -4,7 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from orchestrator.downloads.model import EVERY_PACKAGE, Item, Package, Packages, Repository
+from orchestrator.downloads.model import EVERY_PACKAGE, LATEST, Item, Package, Packages, Repository
+from orchestrator.downloads.packages import lacking
 from orchestrator.downloads.platforms import purl_of, repositories_of
 from orchestrator.downloads.workshop import Workshop
 from thin_runtime.common.errors import HostError
@@ -23,6 +24,10 @@ APT::Update::Error-Mode "any"; Acquire::Languages "none";
 
 def fetch_packages(need: Packages, shop: Workshop) -> list[Item]:
     """Each item's `about` is its record for an index. Raises HostError."""
+    present = [f"\n{record}" for record in need.installed.split("\n\n")]
+    packages = lacking(need, "debian", {field(record, "Package"): field(record, "Version") for record in present})
+    if not packages:
+        return []
     if not shop.local.which("apt-get"):
         raise HostError(f"fetching packages for {need.target} needs apt on this machine")
     key = (str(need.target), need.repositories)
@@ -31,7 +36,7 @@ def fetch_packages(need: Packages, shop: Workshop) -> list[Item]:
         apt = _Apt(shop, settings.path)
         if (root / "status").read_text() != need.installed:
             (root / "status").write_text(need.installed)
-        records = apt.records(apt.resolve(need))
+        records = apt.records(apt.resolve(need, packages))
         return apt.download(records, need, root / "pool")
 
 
@@ -80,15 +85,15 @@ class _Apt:
             raise HostError(" ".join(f"{argv[0]}: {done.err[-1500:]} {unmet[:1000]}".split()))
         return done.out
 
-    def resolve(self, need: Packages) -> list[str]:
+    def resolve(self, need: Packages, packages: list[Package]) -> list[str]:
         """All that would be installed, as `name:architecture=version`."""
         options = dict(need.options)
         simulate = ["apt-get", "-s", "-y", "--allow-downgrades", "--allow-change-held-packages"]
         simulate += ["--no-install-recommends"] * (options.get("install_recommends") == "False")
         simulate += ["-t", options["fromrepo"]] if "fromrepo" in options else []
-        named = [package for package in need.packages if package.name != EVERY_PACKAGE]
+        named = [package for package in packages if package.name != EVERY_PACKAGE]
         plan = self.run(*simulate, "install", "--", *(self._target(each) for each in named)) if named else ""
-        if len(named) < len(need.packages):
+        if len(named) < len(packages):
             if not need.installed:
                 raise HostError("what there is to upgrade can be told only from a receipt; give --receipt")
             plan += "\n" + self.run(*simulate, "dist-upgrade")
@@ -101,7 +106,7 @@ class _Apt:
             link = self._shop.new_folder() / "package.deb"
             link.symlink_to(self._shop.path_of(package.file).resolve())
             return str(link)
-        if not package.version:
+        if package.version in ("", LATEST):
             return package.name
         rows = [line.split("|") for line in self.run("apt-cache", "madison", "--", package.name).splitlines()]
         offered = list(dict.fromkeys(row[1].strip() for row in rows if len(row) > 2))
@@ -119,10 +124,10 @@ class _Apt:
 
     def download(self, records: dict[str, str], need: Packages, pool: Path) -> list[Item]:
         """apt checks each file against the signed index."""
-        lacking = [target for target, record in records.items() if not (pool / _file_name(record)).exists()]
-        if lacking:
+        absent = [target for target, record in records.items() if not (pool / _file_name(record)).exists()]
+        if absent:
             draft = self._shop.new_folder()
-            self.run("apt-get", "-q", "download", "--", *lacking, cwd=str(draft))
+            self.run("apt-get", "-q", "download", "--", *absent, cwd=str(draft))
             for path in draft.iterdir():
                 path.rename(pool / path.name)
         return [self._item(record, need, pool) for _, record in sorted(records.items())]

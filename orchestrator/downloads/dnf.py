@@ -4,7 +4,8 @@ import os
 from hashlib import sha256
 from pathlib import Path
 
-from orchestrator.downloads.model import EVERY_PACKAGE, Item, Package, Packages, Repository
+from orchestrator.downloads.model import EVERY_PACKAGE, LATEST, Item, Package, Packages, Repository
+from orchestrator.downloads.packages import lacking
 from orchestrator.downloads.platforms import purl_of, repositories_of
 from orchestrator.downloads.workshop import Workshop
 from thin_runtime.common.errors import HostError
@@ -14,14 +15,17 @@ from thin_runtime.providers.packages.versions import fulfils, newest
 
 def fetch_packages(need: Packages, shop: Workshop) -> list[Item]:
     """A package's `about` is its name. The others are the index, each named by its path. Raises HostError."""
+    installed = {(name, version) for name, _, version in (row.partition(" ") for row in need.installed.splitlines())}
+    packages = lacking(need, "rpm", dict(sorted(installed)))
+    if not packages:
+        return []
     for program in ("dnf", "rpm", "createrepo_c"):
         if not shop.local.which(program):
             raise HostError(f"fetching packages for {need.target} needs {program} on this machine")
     folder = shop.new_folder()
-    installed = {(name, version) for name, _, version in (row.partition(" ") for row in need.installed.splitlines())}
     with shop.room((str(need.target), need.repositories)) as root:
         dnf = _Dnf(need, shop, root)
-        targets = [target for package in need.packages for target in dnf.targets(package, installed)]
+        targets = [target for package in packages for target in dnf.targets(package, installed)]
         dnf.run("install", "--downloadonly", f"--destdir={folder}", *targets)
     files = {package.name for package in need.packages if package.file}
     items = []
@@ -90,7 +94,7 @@ class _Dnf:
             if not installed:
                 raise HostError("what there is to upgrade can be told only from a receipt; give --receipt")
             return sorted({name for name, _ in installed} & {name for name, _ in self._offered()})
-        if not package.version:
+        if package.version in ("", LATEST):
             return [package.name]
         offered = [without_zero_epoch(version) for _, version in self._offered(package.name)]
         version = newest("rpm", (each for each in offered if fulfils("rpm", each, package.version)))

@@ -14,6 +14,7 @@ from thin_runtime.common.contents import contents_of, encoded
 from thin_runtime.common.errors import HostError
 from thin_runtime.host.sources import URL_SCHEMES
 
+_LOGIN = ("https_user", "https_pass")
 GIT_STATES = ("git.latest", "git.detached", "git.cloned")
 
 
@@ -74,5 +75,5 @@ class Files:
         arguments = chunk.arguments
         rev = arguments.get("branch" if chunk.function == "git.cloned" else "rev") or "HEAD"
         keys = [self.at(str(address), chunk) for address in as_list(arguments.get("identity"))]
-        login = arguments.get("https_user"), arguments.get("https_pass")
-        return Git(chunk.name, str(rev), bool(arguments.get("submodules")), login, tuple(filter(None, keys)))
+        user, password = (None if arguments.get(key) is None else str(arguments[key]) for key in _LOGIN)
+        return Git(chunk.name, str(rev), bool(arguments.get("submodules")), (user, password), tuple(filter(None, keys)))

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from thin_runtime.host.access import Reader
 
 EVERY_PACKAGE = "*"  # the name that stands for upgrading all
+LATEST = "latest"
 
 
 def shown(url: str) -> str:
@@ -75,7 +76,7 @@ class Git:
     url: str
     rev: str = "HEAD"
     submodules: bool = False
-    login: tuple[Any, Any] = (None, None)
+    login: tuple[str | None, str | None] = (None, None)
     identity: tuple["Given", ...] = ()
     platform = ""
 
@@ -135,7 +136,7 @@ class Repositories:
 
 @dataclass(frozen=True, slots=True)
 class Package:
-    """`version` holds conditions. `file` is the package itself, of which only the dependencies are needed."""
+    """`version` holds conditions, or LATEST. `file` is the package itself, of which only the dependencies are needed."""
 
     name: str
     version: str = ""

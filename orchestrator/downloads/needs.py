@@ -10,13 +10,24 @@ from typing import Any
 
 from orchestrator.compiler.lowstate import Chunk, LowState
 from orchestrator.downloads.files import GIT_STATES, Files, addresses_in
-from orchestrator.downloads.model import EVERY_PACKAGE, Given, Need, Package, Packages, Platform, Web, Wheels, shown
+from orchestrator.downloads.model import (
+    EVERY_PACKAGE,
+    LATEST,
+    Given,
+    Need,
+    Package,
+    Packages,
+    Platform,
+    Web,
+    Wheels,
+    shown,
+)
 from orchestrator.downloads.repositories import Declared, key_addresses
 from orchestrator.fileserver.shelf import SCHEME, texts_in
 from orchestrator.render.scope import Scope
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError
-from thin_runtime.common.site import is_provided, is_remote
+from thin_runtime.common.site import address_in, is_provided, is_remote
 from thin_runtime.host.sources import URL_SCHEMES
 from thin_runtime.providers.packages.wanted import pairs_of
 from thin_runtime.providers.pip import requirements_of
@@ -189,7 +200,7 @@ class Needs:
             version = str(given or inline).strip()
             if not re.fullmatch(r"[A-Za-z0-9][\w+.:()-]*(?<!-)", name) and name not in alone.keys() & {EVERY_PACKAGE}:
                 raise HostError(f"`{name}` is not the name of a package")
-            yield name, "" if version == "latest" or chunk.function != "pkg.installed" else version
+            yield name, version if chunk.function == "pkg.installed" else LATEST
 
     def _wheels(self, chunk: Chunk) -> None:
         options = {key.removeprefix("pip_"): value for key, value in chunk.arguments.items()}
@@ -204,7 +215,7 @@ class Needs:
         if any(is_provided(self._patterns, place) for place in places) or _needs_no_network(options):
             self.site_states.add(self._position)
             return
-        on_host = [each.text for each in named if each.text.startswith(("/", ".", "file:"))]
+        on_host = [each.text for each in named if self._is_at_site(each.text)]
         unread = [address for address, file in zip(files, given, strict=True) if file is None]
         for place in [*on_host, *unread, *as_list(options.get("editable"))]:
             self._doubt(f"what {shown(str(place))} requires cannot be read from here")
@@ -218,6 +229,14 @@ class Needs:
                 tuple(switch for key, switch in _PIP_SWITCHES.items() if options.get(key)),
                 tuple((f"PIP_{key.upper()}", value) for key, value in outside.items() if value),
             )
+        )
+
+    def _is_at_site(self, requirement: str) -> bool:
+        address = address_in(requirement)
+        return (
+            is_provided(self._patterns, address)
+            if address
+            else requirement.startswith(("/", ".")) or "file:" in requirement
         )
 
     def _requirements_file(self, address: str, options: dict[str, Any], chunk: Chunk) -> Given | None:

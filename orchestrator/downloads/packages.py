@@ -1,11 +1,24 @@
 """All of one host's packages together: they share most of their dependencies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from orchestrator.downloads.model import Depot, Item, Packages
+from orchestrator.downloads.model import LATEST, Depot, Item, Package, Packages
 from thin_runtime.common.errors import HostError
 from thin_runtime.host.access import Reader
+from thin_runtime.providers.packages.versions import fulfils
+
+
+def lacking(need: Packages, scheme: str, installed: Mapping[str, str]) -> list[Package]:
+    """Without those that the host is known to have, in a version that will do."""
+
+    def is_there(package: Package) -> bool:
+        version = installed.get(package.name)
+        if version is None or package.file or package.version == LATEST:
+            return False
+        return not package.version or fulfils(scheme, version, package.version)
+
+    return [package for package in need.packages if not is_there(package)]
 
 
 def together(needs: Sequence[Packages], installed: str) -> list[Packages]:

@@ -70,8 +70,12 @@ def test_a_host_gets_only_what_its_states_name(bundles, project, scratch, web):
     """
     project.write({"hosts.yml": json.dumps({"hosts": hosts}), "states/case.sls": sls, "states/_modules/grab.py": grab})
     bundles.create()
-    grabbed = {name: host["states"][1] for name, host in bundles.apply().hosts.items()}
+    grabbed = {name: host["states"][1] for name, host in bundles.apply("--workers", "2").hosts.items()}
     assert "for a" in str(grabbed["a"]) and "for a" not in str(grabbed["b"])
+    receipt = json.loads((project.folder / "site.receipt.json").read_text())["hosts"]
+    assert [host["grains"]["id"] for host in receipt.values()] == ["a", "b"]
+    assert sorted(host["database"] is None for host in receipt.values()) == [False, True]
+    bundles.create("--receipt", "site.receipt.json")
 
 
 def test_git_with_submodules(bundles, project, scratch, web):
@@ -96,7 +100,9 @@ def test_git_with_submodules(bundles, project, scratch, web):
     assert set(bundles.apply().outcomes.values()) == {"ok"}
     heads = [sh("git rev-parse HEAD", scratch / name).strip() for name in ("latest", "latest/lib", "shallow", "tagged")]
     assert heads == [second, library, second, first] and web.paths() == []
-    said = sh("git remote get-url origin; git branch --show-current; git -C lib remote get-url origin", scratch / "latest")
+    said = sh(
+        "git remote get-url origin; git branch --show-current; git -C lib remote get-url origin", scratch / "latest"
+    )
     assert said.split() == [f"{web.url}/app", "main", f"{web.url}/lib"]
 
     third = commit(project.folder / "app", "echo 3 > file")
@@ -144,7 +150,7 @@ def test_fetch_on_controller_downloads_once_and_checks(project, scratch, web):
         {scratch}/{{{{ grains.id }}}}: {{file.managed: [source: {web.url}/file, source_hash: {digest}]}}
         {scratch}/wrong: {{file.managed: [source: {web.url}/wrong, source_hash: {digest}]}}
     """
-    ran = project.apply(sls, "--fetch-on", "controller")
+    ran = project.apply(sls, "--fetch-on", "controller", "--workers", "2")
     assert [[state["result"] for state in host["states"]] for host in ran.hosts.values()] == [[True, False]] * 3
     assert sorted(web.paths()) == ["/file", "/wrong"] and sorted(os.listdir(scratch)) == ["a", "b", "c"]
 

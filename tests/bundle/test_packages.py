@@ -82,9 +82,10 @@ def test_apt_fetched_on_the_controller(project, fleet):
 @pytest.mark.skipif(not all(map(shutil.which, ["dnf", "rpmbuild", "createrepo_c"])), reason="needs dnf's tools")
 def test_dnf(bundles, project, host, web):
     """With Debian's dnf, on a host that is said to run Rocky Linux."""
-    lab.offer("dnf")
-    host.sh("apt-get -qq update; apt-get -qqy --no-install-recommends install dnf")
+    lab.offer("dnf", "rpm")
+    host.sh("apt-get -qq update; apt-get -qqy -o DPkg::Options::=--force-unsafe-io install dnf rpm")
     host.sh("mkdir -p /etc/yum.repos.d /etc/dnf/vars; echo 9 > /etc/dnf/vars/releasever")
+    host.sh("mkdir -p /etc/rpm; echo '%_dbpath /var/lib/rpm' > /etc/rpm/macros")  # Debian's is in the home folder
     base, vendor = project.folder / "base", project.folder / "vendor"
     rpm(base, "t-core")
     rpm(base, "t-pinned", "1.0")

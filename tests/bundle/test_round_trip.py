@@ -1,17 +1,14 @@
 """The walk of docs/air-gapped.md. Making the bundle needs a Debian mirror and a package index."""
 
-import re
 import shutil
 from hashlib import sha256
 
-from tests.support.bundles import commit, publish, sh
-from tests.support.command import ROOT
+from tests.support.bundles import commit, publish, sh, shell_blocks
 from tests.support.web import Web
 
 
 def documented_start():
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/air-gapped.md").read_text(), re.DOTALL)
-    return next(block for block in blocks if "ssh-keygen -Y verify" in block)
+    return next(block for block in shell_blocks("air-gapped.md") if "ssh-keygen -Y verify" in block)
 
 
 def test_a_site_without_network_or_orch(bundles, project, fleet):
@@ -41,7 +38,7 @@ def test_a_site_without_network_or_orch(bundles, project, fleet):
     sh("mkdir carried; cp -r site.orch site home/.ssh carried; cp trust carried/allowed_signers", project.folder)
     assert project.on_hosts("copy", "-t", "h2", "carried", "/root").code == 0
 
-    controller.sh(f"cd /root/carried; {documented_start()}")
+    controller.sh(f"cd /root/carried; mv .ssh ..; {documented_start()}")
     apply = "cd /root/carried; orch-controller/orch bundle apply site.orch --trust allowed_signers --identity site"
     controller.sh(apply)
     assert "nginx version" in host.sh("nginx -v 2>&1")
@@ -52,6 +49,10 @@ def test_a_site_without_network_or_orch(bundles, project, fleet):
     assert "h1" in controller.sh("cd /root/carried; orch-controller/orch runs show site.receipt.json")
     assert controller.sh("ls /dev/shm") == ""
 
-    controller.sh("cd /root/carried; printf altered | dd of=site.orch bs=1 seek=500000 conv=notrunc; rm -r orch-controller")
-    assert "was altered" in controller.sh(f"cd /root/carried; exec 2>&1; {documented_start()} ls orch-controller", check=False)
+    controller.sh(
+        "cd /root/carried; printf altered | dd of=site.orch bs=1 seek=500000 conv=notrunc; rm -r orch-controller"
+    )
+    assert "was altered" in controller.sh(
+        f"cd /root/carried; exec 2>&1; {documented_start()} ls orch-controller", check=False
+    )
     assert "orch-controller" not in controller.sh("ls /root/carried")

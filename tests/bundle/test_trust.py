@@ -12,7 +12,7 @@ from orchestrator.bundle.private import inside
 from orchestrator.bundle.sealing import read_recipients, seal
 from orchestrator.bundle.signing import Trust
 from orchestrator.errors import UsageError
-from tests.support.bundles import sh
+from tests.support.bundles import sh, shell_blocks
 
 
 @pytest.fixture
@@ -64,9 +64,8 @@ def test_no_byte_can_change_and_no_member_come_or_go(made, scratch):
 
 def test_standard_tools_can_check_and_open_it(made):
     made.create()
-    check = "ssh-keygen -Y verify -f ../trust -I release -n orch-bundle -s manifest.json.sig < manifest.json"
-    hashes = """sed -n '/^"members"/,$s/.*"name": "\\([^"]*\\)".*"sha256": "\\([^"]*\\)".*/\\2  \\1/p' manifest.json"""
-    said = sh(f"mkdir out; cd out; tar -xf ../site.orch; {check}; {hashes} | sha256sum -c", made.folder)
+    steps = "".join(shell_blocks("bundle-format.md"))
+    said = sh(f"mkdir out; cp site.orch out; cp trust out/allowed_signers; cd out; {steps}", made.folder)
     assert 'Good "orch-bundle" signature for release' in said and said.count(": OK") == 2
     key = pyrage.ssh.Identity.from_buffer((made.folder / "site").read_bytes())
     private = pyrage.decrypt((made.folder / "out/private.tar.gz.age").read_bytes(), [key])

@@ -1,14 +1,21 @@
 """Keys, bundles and small repositories for the tests of bundles."""
 
+import re
 import subprocess
 import zipfile
 from pathlib import Path
+
+from tests.support.command import ROOT
 
 
 def sh(script, cwd):
     done = subprocess.run(["sh", "-ec", script], cwd=cwd, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def shell_blocks(page):
+    return re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 class Bundles:

@@ -12,6 +12,13 @@ def is_remote(address: str) -> bool:
     return ":" in address.partition("/")[0] and not address.startswith(("file:", "copy:", "cdrom:"))
 
 
+def address_in(requirement: str) -> str:
+    """The URL that one of pip's words would have it contact, if any."""
+    head, separator, rest = requirement.partition("://")
+    scheme = head.replace("+", " ").replace("@", " ").replace("=", " ").rpartition(" ")[2]
+    return f"{scheme}://{rest.partition(' ')[0]}" if separator and scheme != "file" else ""
+
+
 def is_provided(patterns: "Iterable[str]", address: str) -> bool:
     """Each pattern is a glob: on `pkg:NAME` or `pip:NAME`, on a server's name or, if it has a slash, on an address."""
     if address.startswith(("pkg:", "pip:")):

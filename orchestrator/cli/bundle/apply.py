@@ -22,7 +22,6 @@ from orchestrator.cli.trees import tree_from
 from orchestrator.errors import UsageError
 from orchestrator.events import Event
 from orchestrator.fileserver.spec import Roots, TreeSpec
-from orchestrator.run.apply import ApplyJob
 from orchestrator.run.fleet import Fleet
 from orchestrator.scratch import memory_folder
 from thin_runtime.common.merging import merged
@@ -39,7 +38,7 @@ def configure(parser: Parser) -> None:
     add("--identity", action="append", metavar="KEY", help="the site's private key: age, Ed25519 or RSA; repeatable")
     add("--roll-back", action="store_true", help="apply it although a newer bundle was applied here")
     add("--base", action="append", type=expanduser, metavar="FILE", help="the bundle that this one is an update to")
-    add("--write-receipt", "--receipt", type=expanduser, metavar="FILE", help="default: the bundle's name.receipt.json")
+    add("--receipt", type=expanduser, metavar="FILE", help="where to write it (NAME.receipt.json, for NAME.orch)")
     add("--store", metavar="DIR", help="where downloads are kept for updates ($XDG_STATE_HOME/orch/bundles)")
     add("--memory", type=expanduser, metavar="DIR", help="the RAM disk on which the pillar is unpacked (/dev/shm)")
     apply.configure(parser)
@@ -65,12 +64,12 @@ def _passphrase(arguments: Namespace, path: str) -> str:
 
 
 def _apply(arguments: Namespace, bundle: Bundle, site: Opened, store: Store) -> int:
-    job = ReceiptJob(_job(arguments, site), site.scratch)
+    job = _job(arguments, site)
     hosts = _hosts(arguments, site)
     arguments.states = [str(store.folder)]  # by which the history knows the project
     hosts, settings = settings_from(arguments, narrowed(arguments, job.verb, hosts))
     name = os.path.basename(bundle.file.path).removesuffix(".orch")
-    receipt = Receipt(arguments.write_receipt or f"{name}.receipt.json", bundle, site.scratch, arguments.show_secrets)
+    receipt = Receipt(arguments.receipt or f"{name}.receipt.json", bundle, site.scratch, arguments.show_secrets)
     if not job.dry:
         store.note_applied(bundle)  # first: a run that breaks off has changed hosts too
     with reports(arguments) as report:
@@ -90,7 +89,7 @@ def _hosts(arguments: Namespace, site: Opened) -> Hosts:
     return hosts if arguments.target else replace(hosts, chosen=tuple(t for t in hosts.chosen if t.name in chosen))
 
 
-def _job(arguments: Namespace, site: Opened) -> ApplyJob:
+def _job(arguments: Namespace, site: Opened) -> ReceiptJob:
     job, bundled = apply.apply_job(arguments, _tree(arguments, site.tree)), site.settings.chosen_states()
     given = job.selection
     selection = replace(
@@ -100,7 +99,7 @@ def _job(arguments: Namespace, site: Opened) -> ApplyJob:
         exclude=bundled.exclude + given.exclude,
         noop=bundled.noop + given.noop,
     )
-    return replace(job, selection=selection)
+    return ReceiptJob(job.tree, selection, job.dry, job.wait_lock, folder=site.scratch)
 
 
 def _tree(arguments: Namespace, tree: TreeSpec) -> TreeSpec:

@@ -1,6 +1,8 @@
 """`orch bundle create`."""
 
 import os
+import signal
+import sys
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from dataclasses import replace
@@ -88,6 +90,7 @@ def configure(parser: Parser) -> None:
 @plain_errors()
 def main(arguments: Namespace) -> int:
     _check(arguments)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that no unfinished file stays
     recipients = read_recipients(arguments.encrypt_to or ())
     project, base = _project(arguments), _base(arguments)
     patterns = tuple(arguments.site_provides or ())

@@ -1,7 +1,9 @@
 """Wheels that the controller supplies, in place of an index."""
 
-from thin_runtime.common.site import is_remote
+from thin_runtime.common.errors import HostError
+from thin_runtime.common.site import address_in, is_provided, is_remote
 from thin_runtime.host.files.scratch import ScratchFolder
+from thin_runtime.host.sources.downloads import without_login
 from thin_runtime.host.sources.offers import lay, offer
 
 TYPE_CHECKING = False
@@ -23,14 +25,20 @@ def run_supplied(
     wheels = offer(host, "pip")
     if wheels is None:
         return run(words, env)
+
+    def is_outside(address: str) -> bool:
+        return is_remote(address) and not is_provided(host.opts["site_provides"], address)
+
     with ScratchFolder(shared=uid is not None) as scratch:
         lay(scratch, "wheels/.keep", b"", uid)
         folder = f"{scratch}/wheels"
         for wheel in wheels:
             lay(folder, wheel.address, wheel.pieces(), uid)
         stand_ins = {wheel.about: f"{folder}/{wheel.address}" for wheel in wheels if wheel.about}
-        links = [place for place in env.get("PIP_FIND_LINKS", "").split() if not is_remote(place)]
+        links = [place for place in env.get("PIP_FIND_LINKS", "").split() if not is_outside(place)]
         offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": " ".join([folder, *links]), "PIP_RETRIES": "0"}
         # Only wheels are supplied, built from source if need be.
         kept = [stand_ins.get(word, word) for word in words if not word.startswith("--no-binary=")]
+        for address in filter(is_outside, map(address_in, kept)):
+            raise HostError(f"{without_login(address)} is not supplied, and this host stays off the network")
         return run(kept, {**env, **offline})
