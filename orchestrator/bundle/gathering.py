@@ -80,7 +80,8 @@ class Gathering:
         self._entries[ascii(entry)] = entry
         for item in items:
             name = host.secrets.text(item.name) if host and not item.purl else item.name
-            self.items[Entry(_KINDS[type(need)], name, item.size, item.sha256, item.purl)] = item
+            kind = "index" if isinstance(need, Packages) and not item.purl else _KINDS[type(need)]
+            self.items[Entry(kind, name, item.size, item.sha256, item.purl)] = item
 
     def _lack(self, host: Surveyed | None, need: Need, why: str) -> None:
         if host is None:

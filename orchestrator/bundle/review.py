@@ -51,7 +51,7 @@ def summary_lines(bundle: Bundle) -> list[str]:
         "bundle": f"{manifest.name} {bundle.id}, made {when(manifest.created)} by orch {manifest.orch}",
         "file": f"{bundle.file.path}, {amount(bundle.file.size)}" + f" in {len(files)} parts" * (len(files) > 1),
         "commit": manifest.commit,
-        "signer": f"{signer.principal or '(not checked against --trust)'}, {signer.key}",
+        "signer": ", ".join(filter(None, [signer.principal, signer.key])),
         "encrypted": f"to {len(manifest.recipients)} key(s)" if manifest.recipients else "no",
         "base": manifest.base and f"{manifest.base}, which has the {len(manifest.left_out)} file(s) left out",
         "platforms": ", ".join(manifest.platforms),

@@ -40,9 +40,13 @@ def _keygen(*words: str, input: bytes = b"") -> tuple[bool, str]:
 
 
 def check_key(key: str) -> None:
-    """Before the work, whose end is too late to learn of a wrong name."""
+    """Before the work, whose end is too late to learn that the key is of no use."""
     if not os.path.isfile(key):
         raise UsageError(f"--sign: there is no file {key}")
+    is_private = Path(key).read_bytes().startswith(b"-----BEGIN")
+    usable, said = _keygen(*(["-y", "-P", ""] if is_private else ["-l"]), "-f", key)
+    if not usable and "passphrase" not in said:
+        raise UsageError(f"--sign: {said}")
 
 
 def sign(data: bytes, key: str) -> bytes:

@@ -22,7 +22,8 @@ _EXAMPLES = """examples:
 def add_apply_options(parser: Parser) -> None:
     add = parser.add_argument_group("applying").add_argument
     add("--test", action="store_true", help="a dry run: change nothing, and report what would change")
-    add("--wait-lock", type=seconds, default=0, metavar="SECONDS", help="wait this long for another apply to end")
+    waiting = "wait for another apply to end (an hour, unless SECONDS is given)"
+    add("--wait-lock", type=seconds, nargs="?", const=3600, default=0, metavar="SECONDS", help=waiting)
     add("--state-timeout", type=seconds, metavar="SECONDS", help="limit for each state")
     add("--failhard", action="store_true", help="end a host's run at its first failure")
     add("--no-aggregate", action="store_true", help="never merge package states into one transaction")

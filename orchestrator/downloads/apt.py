@@ -2,9 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from orchestrator.downloads.model import EVERY_PACKAGE, LATEST, Item, Package, Packages, Repository
+from orchestrator.downloads.model import EVERY_PACKAGE, LATEST, Item, Package, Packages, Platform, Repository
 from orchestrator.downloads.packages import lacking
 from orchestrator.downloads.platforms import purl_of, repositories_of
 from orchestrator.downloads.workshop import Workshop
@@ -51,11 +52,23 @@ def _prepare(need: Packages, shop: Workshop, root: Path) -> Item:
     settings.write_text("\n".join([*network, _SETTINGS.format(root=root, architecture=need.target.architecture)]))
     for name, given in need.repositories.files:
         (root / "etc/apt" / name).write_bytes(shop.path_of(given).read_bytes())
-    repositories = [*map(Repository, repositories_of(need.target, shop.repositories)), *need.repositories.declared]
+    repositories = [*map(Repository, _platform_lines(need.target, shop)), *need.repositories.declared]
     lines = dict(_source_line(each, shop, root / f"key{number}.gpg") for number, each in enumerate(repositories))
     (root / "etc/apt/sources.list").write_text("".join(lines.values()))
     _Apt(shop, str(settings)).run("apt-get", "-q", "update")
     return shop.keep(settings, "settings")
+
+
+def _platform_lines(platform: Platform, shop: Workshop) -> Iterator[str]:
+    """Where this machine has a mirror of one of the platform's own suites, that is used."""
+    fields = [f"Origin: {platform.os}", f"Architecture: {platform.architecture}"]
+    listing = shop.local.run(["apt-get", "indextargets", "--format", "$(RELEASE) $(REPO_URI)", *fields]).out
+    mirrors = dict(row.partition(" ")[::2] for row in listing.splitlines())
+    for line in repositories_of(platform, shop.repositories):
+        source = parse_line(line)
+        if source and source.suite in mirrors and not shop.repositories:
+            source.uri = mirrors[source.suite]
+        yield source.line() if source else line
 
 
 def _source_line(repository: Repository, shop: Workshop, key_file: Path) -> tuple[object, str]:

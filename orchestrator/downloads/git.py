@@ -26,7 +26,9 @@ def fetch_repository(need: Git, shop: Workshop, site_provides: Sequence[str], de
     for url, rev in _submodules(mirror, commit, items[0].about) if commit and need.submodules else ():
         if depth > _DEEPEST_SUBMODULE:
             raise HostError(f"the submodules of {shown(need.url)} are nested too deeply")
-        if is_remote(url) and not is_provided(site_provides, url):
+        if is_provided(site_provides, url):
+            items.append(shop.keep(shop.written([]), f"{shown(items[0].about)}#at-site", items[0].about))
+        elif is_remote(url):
             same_server = url.split("/")[:3] == items[0].about.split("/")[:3]
             inner = replace(need, url=url, rev=rev, login=need.login if same_server else (None, None))
             items += fetch_repository(inner, shop, site_provides, depth + 1)

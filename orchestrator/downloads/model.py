@@ -145,7 +145,7 @@ class Package:
 
 @dataclass(frozen=True, slots=True)
 class Packages:
-    """`installed` is the host's own account of what it has; see `thin_runtime.providers.packages.account`."""
+    """`installed` is what the host says that it has; see `thin_runtime.providers.packages.account`."""
 
     packages: tuple[Package, ...]
     target: Platform

@@ -76,6 +76,8 @@ def test_standard_tools_can_check_and_open_it(made):
 def test_who_is_trusted(made):
     made.create()
     made.key("other")
+    (made.folder / "other").chmod(0o644)
+    assert "--sign: " in made.create("--sign", "other", code=64).stderr
     signer, other = ((made.folder / f"{name}.pub").read_text() for name in ("signer", "other"))
     cases = {
         f"a {other}*@example.org {signer}": 0,

@@ -38,7 +38,8 @@ def main(arguments: Namespace) -> int:
     manifest = bundle.manifest
     contents = list(map(asdict, manifest.contents))
     shape = {**summary(bundle), "contents": contents}
-    lines = [*summary_lines(bundle), *(f"unresolved {words}" for words in manifest.unresolved), ""]
+    lines = [*summary_lines(bundle), *(f"unresolved {words}" for words in manifest.unresolved)]
+    lines += [""] if trust else ["Without --trust, it is not known whether the signer is trusted.", ""]
     if arguments.against:
         shape["differences"] = found = differences(Bundle(arguments.against, trust).manifest, manifest)
         lines += list(_changes(found)) or [f"The contents are those of {arguments.against}."]

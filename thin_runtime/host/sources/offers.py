@@ -32,5 +32,5 @@ def lay(folder: str, name: str, pieces: "bytes | Iterable[bytes]", uid: "int | N
     for part in name.split("/")[:-1]:
         path += f"/{part}"
         if files.kind(path) is None:
-            files.make_directory(path, 0o755, uid=uid)
-    files.write(f"{folder}/{name}", pieces, 0o644, uid, durable=False)
+            files.make_directory(path, 0o700, uid=uid)
+    files.write(f"{folder}/{name}", pieces, 0o600, uid, durable=False)

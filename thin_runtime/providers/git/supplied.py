@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from thin_runtime.host.sources.offers import Offered
     from thin_runtime.providers.git.repository import Repository
 
-    Mirror = Dict[str, Offered]  # its `refs`, `pack` and `idx`
+    Mirror = Dict[str, Offered]  # its `refs`, `pack` and `idx`, and `at-site` if the site provides a submodule
 
 _SHA256 = b"[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = sha256\n"
 
@@ -42,8 +42,7 @@ def run_against(mirrors: "dict[str, Mirror]", repository: "Repository", words: "
             _lay_out(mirror, folder, f"{number}.git", uid)
             options += ["-c", f"url.file://{folder}/{number}.git.insteadOf={url}"]
             options += ["-c", f"url.{url}.pushInsteadOf={url}"]  # a push must not vanish in the copy
-        # Only a submodule can be somewhere else, and then it is inside the site.
-        elsewhere = words[0] == "submodule" and host.opts.get("site_provides")
+        elsewhere = words[0] == "submodule" and any("at-site" in mirror for mirror in mirrors.values())
         return repository.run([*options, *words], {} if elsewhere else {"GIT_ALLOW_PROTOCOL": "file"})
 
 

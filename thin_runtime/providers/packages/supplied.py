@@ -96,13 +96,13 @@ class _Supplied(Manager):
     def look(self, argv: "Sequence[str]", input: bytes = b"") -> "Completed":
         if argv[0] not in self.programs:
             return super().look(argv, input)
-        with ScratchFolder(shared=True) as folder:
+        with ScratchFolder() as folder:
             return super().look(self.redirected(argv, folder, False), input)
 
     def transact(self, writer: "Writer", argv: "Sequence[str]", wait: bool = True, whole: bool = True) -> "Transaction":
         if argv[0] not in self.programs:
             return super().transact(writer, argv, wait, whole)
-        with ScratchFolder(shared=True) as folder:
+        with ScratchFolder() as folder:
             return super().transact(writer, self.redirected(argv, folder, True), wait, whole)
 
     def plainly(self, argv: "Sequence[str]") -> "Completed":
