@@ -78,7 +78,9 @@ def _draft(declaration: Declaration, name: Any, order: int, own: Sequence[Argume
     draft = Draft(declaration, name, order, declaration.noop)
     for argument in (*declaration.arguments, *own):
         if argument.key in REQUISITES:
-            draft.requisites[argument.key] = list(_references(argument, problems))
+            # Of a key that is written twice, Salt takes the last, but of an `_in` form both.
+            earlier = draft.requisites.get(argument.key, []) if argument.key.endswith("_in") else []
+            draft.requisites[argument.key] = [*earlier, *_references(argument, problems)]
         elif argument.key == "noop":
             if not isinstance(argument.value, bool):
                 problems.append(argument.origin.problem("`noop` must be true or false"))

@@ -1,7 +1,7 @@
 """From the high state to the low state: one chunk for each state and name, linked and in order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -10,7 +10,7 @@ from orchestrator.compiler.drafts import Draft, Reference, drafts_of
 from orchestrator.compiler.listeners import Listener, listeners_of
 from orchestrator.compiler.model import Argument, HighState
 from orchestrator.compiler.order import Step, ordered, written_order
-from orchestrator.compiler.requisites import Directory, lend_arguments, resolve, reverse_in_forms
+from orchestrator.compiler.requisites import Directory, lend_arguments, narrow_sls_links, resolve, reverse_in_forms
 from orchestrator.errors import Problem, TreeError
 from orchestrator.render.document import Origin
 from orchestrator.runtime import runtime
@@ -101,11 +101,7 @@ def lower_regardless(
     )
     if only:
         drafts = _needed_for(only, drafts, unmatched)
-    try:
-        steps = ordered(drafts)
-    except TreeError as cycles:
-        problems += cycles.problems
-        steps = [Step(APPLY, draft) for draft in drafts]
+    steps = _steps(drafts, directory, problems, warnings)
     in_order = [step.draft for step in steps if step.action == APPLY]
     positions = {draft: position for position, draft in enumerate(in_order)}
     listeners = listeners_of(in_order, directory, warnings)
@@ -116,6 +112,25 @@ def lower_regardless(
         tuple(listeners),
         tuple(dict.fromkeys(warnings)),
     )
+
+
+def _steps(
+    drafts: Sequence[Draft], directory: Directory, problems: list[Problem], warnings: list[Problem]
+) -> list[Step]:
+    """Formulas whose files include each other were written when `sls:` did not reach into includes."""
+    try:
+        return ordered(drafts)
+    except TreeError as error:
+        cycles = error.problems
+    narrow_sls_links(drafts, directory)
+    try:
+        steps = ordered(drafts)
+    except TreeError:
+        problems += cycles
+        return [Step(APPLY, draft) for draft in drafts]
+    words = "`sls:` requisites form a cycle through includes, so in this run each stands for its file's own states only"
+    warnings.append(replace(cycles[0], message=words))
+    return steps
 
 
 def _needed_for(ids: Sequence[str], drafts: Sequence[Draft], problems: list[Problem]) -> list[Draft]:

@@ -111,3 +111,13 @@ def resolve(
                     draft.links.setdefault(kind, {}).update(dict.fromkeys(targets, reference.origin))
                 elif not (reference.module == "sls" and is_glob(reference.target)):
                     problems.append(directory.complaint(kind, reference))
+
+
+def narrow_sls_links(drafts: Sequence[Draft], directory: Directory) -> None:
+    """Let each `sls:` requisite stand for that file's own states, if it has any, and not for what it includes."""
+    for draft in drafts:
+        for kind, links in draft.links.items():
+            links.clear()
+            for reference in draft.requisites[kind]:
+                own = directory.find_narrowly(reference) if reference.module == "sls" else []
+                links.update(dict.fromkeys(own or directory.find(reference), reference.origin))
