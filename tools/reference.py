@@ -7,6 +7,7 @@ from typing import Any
 
 from orchestrator.check.kinds import annotation_text
 from orchestrator.check.salt_names import salt_names
+from orchestrator.check.states import STEPS
 from orchestrator.compiler.arguments import signature_of
 from orchestrator.render.functions import CONTROLLER_FUNCTIONS, find_controller_function
 from orchestrator.runtime import find, runtime
@@ -21,7 +22,6 @@ _EFFECTS = """| mark | meaning |
 | reads | asks the host, and changes nothing |
 | writes | changes the host; a dry run, `noop` and `orch show` refuse it |
 | opaque | runs your own command, in a dry run too |"""
-_STEPS = ("salt.state", "salt.function")  # `orch orchestrate` has these
 
 
 def _by_module(names: Iterable[str]) -> dict[str, list[str]]:
@@ -123,7 +123,7 @@ def _lacking_page() -> Iterator[str]:
         "[its own states and modules](../tree-python.md)."
     )
     yield "## States"
-    yield from _lacking(salt.states, [*states, *_STEPS], "states")
+    yield from _lacking(salt.states, [*states, *STEPS], "states")
     yield "## Arguments of states"
     lacking = ((name, entry.lacks) for name in sorted(states) if (entry := signature_of(name)) and entry.lacks)
     yield table(("state", "arguments that orch lacks"), ((f"`{name}`", code(each)) for name, each in lacking))

@@ -18,7 +18,7 @@ _NOT_FOR_LINUX = re.compile(
     r"|.*_solaris|net(acl|config|ntp|snmp|users)|chocolatey|reg|rdp|ntp|pkg(ng|in|util)|ssh_(pkg|service)"
     r"|nixpkg|vsphere|proxy|test_virtual|__init__"
 )
-_HOOKS = re.compile(r"_.*|mod_(watch|init|aggregate|beacon|run_check\w*)")
+_HOOKS = re.compile(r"_.*|pip_has_\w+|purge_pip|shortcut|mod_(watch|init|aggregate|beacon|run_check\w*)")
 _READ_FROM_KWARGS = re.compile(r"\bkwargs(?:\.get\(|\.pop\(|\[)'(\w+)'|'(\w+)' (?:not )?in kwargs")
 # These hand `**kwargs` to the package manager's module, so only their documentation names all arguments.
 _DOCUMENTED = re.compile(r"^(?::param (?:\w+ )?(\w+):|([a-z_]+)(?: ?:.*)?\n+ {4}\S)", re.MULTILINE)

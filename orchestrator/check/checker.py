@@ -143,9 +143,7 @@ class _Checker:
         yield from whole.own_python(self._site)
         yield from whole.asked_of_hosts(self._trials)
         met = {finding.place for trial in self._trials for finding in trial.findings}
-        yield from (
-            it for it in whole.calls_in_other_branches(self._site, self._trials[0].scope) if it.place not in met
-        )
+        yield from (it for it in whole.unknown_names(self._site, self._trials[0].scope) if it.place not in met)
         if self._site.lacks_pillar:
             yield Finding("note", Problem("a check runs no ext_pillar command, so their part of the pillar is missing"))
 

@@ -12,7 +12,9 @@ from orchestrator.check.witness import Rendering
 from orchestrator.compiler.model import Unmatched
 
 # No data makes a template fail in these ways.
-_IN_THE_TEXT = re.compile(r"bad Jinja|there is no function|wrong arguments for|orch has no renderer")
+_IN_THE_TEXT = re.compile(r"bad Jinja|there is no function|wrong arguments for|orch has no renderer|orch cannot use")
+# Nor do two unlike answers of a host both make it fail in these.
+_NOT_BY_ANSWERS = re.compile(r"bad YAML|'dict object' has no attribute|'\w+' is undefined")
 _NO_SUCH_KEY = re.compile(r"has no attribute '([^']*)'|there is no key `([^`]*)`|KeyError: '([^']*)'")
 _EMPTY_PART = re.compile(r"None|\w//|/\.|[-_/]($|[;`.])")  # as a missing grain leaves in a name
 _MARKUP = re.compile(r"\{[{%]")
@@ -94,7 +96,9 @@ class Doubts:
         if twin and finding.key not in self._keys[twin]:
             if is_unmatched or self._is_fine_in(twin, finding):
                 asked = asked or set(trial.asked)
-        elif finding.key[2].endswith("is undefined") or not (finding.rendering or is_unmatched or "mine.get" in asked):
+        elif "mine.get" not in asked and (
+            _NOT_BY_ANSWERS.match(finding.key[2]) or not (finding.rendering or is_unmatched)
+        ):
             return None
         return ("note", f"this may come from a made-up answer to {', '.join(sorted(asked))}") if asked else None
 

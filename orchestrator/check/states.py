@@ -22,7 +22,7 @@ from thin_runtime.common.registry import Entry
 from thin_runtime.providers.owners import mode_of
 from thin_runtime.providers.paths import absolute
 
-_STEPS = ("salt.state", "salt.function")
+STEPS = ("salt.state", "salt.function")  # `orch orchestrate` has these
 _MODES = {
     "file.managed": ("mode",),
     "file.serialize": ("mode",),
@@ -56,7 +56,7 @@ def judge_state(chunk: Chunk, scope: Scope, own_states: Mapping[str, str]) -> It
     entry = signature_of(chunk.function)
     if is_own(chunk.function, own_states):
         yield about(chunk, None, "note", f"{chunk.function} is the tree's own Python, which only a host runs")
-    elif chunk.function in _STEPS:
+    elif chunk.function in STEPS:
         yield about(chunk, None, "note", f"{chunk.function} is a step for `orch orchestrate`, and fails an apply")
     elif entry is not None:
         yield from _arguments(chunk, entry)

@@ -1,36 +1,49 @@
 """What is said of the tree as a whole, whichever branches the trials took."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 
 from orchestrator.check.findings import Finding
 from orchestrator.check.salt_names import salt_names, why_unknown
+from orchestrator.check.states import STEPS, is_own
 from orchestrator.check.trial import Trial, python_mistakes
 from orchestrator.check.witness import NotingSite
+from orchestrator.compiler.compile import own_states
 from orchestrator.errors import Problem, excerpt
 from orchestrator.fileserver.tree import Environments
 from orchestrator.render.scope import Scope
 from orchestrator.render.top import Rule
-from orchestrator.runtime import find
+from orchestrator.runtime import find, runtime
 from thin_runtime.common.binding import suggestion
 from thin_runtime.common.registry import WRITES
 
 _CALL = re.compile(r"""(?<![\w.])salt(?:\[\s*['"](\w+\.\w+)['"]\s*\]|\.(\w+\.\w+))\s*\(""")
+_STATE = re.compile(r"^  ([a-z_]+\.[a-z_]+):?\s*?(#.*)?$", re.MULTILINE)
 _COMMENT = re.compile(r"\{#.*?(#\}|\Z)|\{%[-+]?\s*raw\s*-?%\}.*?(endraw|\Z)", re.DOTALL)
 
 
-def calls_in_other_branches(site: NotingSite, scope: Scope) -> Iterator[Finding]:
-    """Functions that do not exist. One for another system, such as Windows, is no mistake."""
+def unknown_names(site: NotingSite, scope: Scope) -> Iterator[Finding]:
+    """In the files' text: typos of states and functions, and what orch lacks. One for Windows is no mistake."""
+    states, own = runtime().index["state"], own_states(site)
     for file, text in site.texts.items():
-        code = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text) if "salt" in text else ""
-        for call in () if file.endswith(".py") else _CALL.finditer(code):
+        code = "" if file.endswith(".py") else _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+        for call in _CALL.finditer(code):
             name = call[1] or call[2]
-            if scope.knows(name) or re.search(rf"""{re.escape(name)}['"]\s+(not\s+)?in\s+salt""", code):
-                continue
-            if name in salt_names().functions or suggestion(name, scope.functions()):
-                line = code.count("\n", 0, call.start()) + 1
-                words = f"{why_unknown('function', name, scope.functions())} (in a branch that no sample took)"
-                yield Finding("warning", Problem(words, file, line, excerpt(text, line)))
+            if not scope.knows(name) and not re.search(rf"""{re.escape(name)}['"]\s+(not\s+)?in\s+salt""", code):
+                yield from _if_mistaken(
+                    "function", name, scope.functions(), file, text, code.count("\n", 0, call.start())
+                )
+        for state in _STATE.finditer(code) if file.endswith(".sls") else ():
+            if state[1] not in states and state[1] not in STEPS and not is_own(state[1], own):
+                yield from _if_mistaken("state", state[1], states, file, text, code.count("\n", 0, state.start()))
+
+
+def _if_mistaken(kind: str, name: str, known: Iterable[str], file: str, text: str, above: int) -> Iterator[Finding]:
+    salt = salt_names()
+    if name in (salt.states if kind == "state" else salt.functions) or get_close_matches(name, known, cutoff=0.87):
+        problem = Problem(why_unknown(kind, name, known), file, above + 1, excerpt(text, above + 1))
+        yield Finding("warning", problem, doubt="no sample host came by this line")
 
 
 def own_python(site: NotingSite) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from orchestrator.render.renderer import Renderer
 from orchestrator.render.scope import Scope
 
 _NOT_RUN = ("ext_pillar", "decrypt_pillar")  # options that start programs
+_NOT_GRAINS = frozenset({"get", "item", "items", "keys", "filter_by", "has_value"})
 _GRAIN = re.compile(r"""grains(?:\.(?:get|item)(?:['"]\])?\(|\[)\s*['"](\w+)|grains\.(\w+)(?![\w('"])""")
 
 
@@ -45,7 +46,7 @@ class NotingSite(Site):
 
 @lru_cache(maxsize=4096)
 def _grains_named(text: str) -> frozenset[str]:
-    return frozenset(quoted or dotted for quoted, dotted in _GRAIN.findall(text))
+    return frozenset(quoted or dotted for quoted, dotted in _GRAIN.findall(text)) - _NOT_GRAINS
 
 
 @lru_cache(maxsize=1024)

@@ -118,6 +118,11 @@ TREE = {
         {% if grains.os == 'Gentoo' %}{{ salt['pillar.gte']('a') }}{% endif %}  # warning: `pillar.get`?
         {# {{ salt['pillar.gte']('a') }} #}
         {% if grains.os == 'Windows' %}{{ salt['reg.read_value']('a') }}{% endif %}
+        {% if pillar.get('rare') %}
+        rare:
+          service.runing:  # warning: did you mean `service.running`?
+            - enable: true
+        {% endif %}
         run:
           module.run:
             - service.restrat: [a]  # error: did you mean `service.restart`?
@@ -165,6 +170,8 @@ def test_each_mistake_is_found_once_at_its_line_and_nothing_else_is(project):
         ("a: {{ grains['os_famly'] }}", 1, "did you mean `os_family`?"),
         ("{% set a = {'b': 1} %}\na: {{ a.zzz }}", 2, "zzz"),
         ("{% set a = salt['cmd.run']('id') %}\na: {{ nowhere }}", 2, "'nowhere' is undefined"),
+        ("{% set a = salt['cmd.run']('id') %}\na: {{ {'port': 1}.prot }}", 2, "did you mean `port`?"),
+        ("{% set a = salt['cmd.run']('id') %}\na: b: {{ a }}", 2, "bad YAML"),
         ("include:\n  - goood", 2, "did you mean `good`?"),
         ("include: [good]\n\nfine: test.nop", 1, "already declared"),
         ("include: [good]\nextend:\n  fien: {test: []}", 3, "did you mean `fine`?"),
