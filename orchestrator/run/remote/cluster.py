@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import time
 import warnings
 from collections.abc import Iterable
@@ -91,7 +92,8 @@ class Cluster(Dispatcher):
             await asyncio.gather(*chores)
         except Exception as error:
             what = "lost" if self._connected.is_set() else "cannot reach"
-            self._trouble = f"{what} the scheduler {self._address}: {str(error.__cause__ or error) or 'timed out'}"
+            why = re.sub(r"^in <.*?>: ", "", str(error.__cause__ or error))
+            self._trouble = f"{what} the scheduler {self._address}: {why or 'timed out'}"
             for post in self._posts.values():
                 self.lose(post.hand, f"was cut off: {self._trouble}")
             self._turn_away(self._unclaimed)
