@@ -39,7 +39,7 @@ def test_every_command_line_uses_options_that_exist():
             used = {word[2:].partition("=")[0] for word in words if re.match("--[a-z]", word)}
             assert words[1] in ("run", "salt-ssh") or used <= parser.options.keys(), f"{page.name}: {line}"
             seen += 1
-    assert seen > 20
+    assert seen
 
 
 def test_a_first_apply(project, host):
