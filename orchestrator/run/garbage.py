@@ -5,7 +5,7 @@ import time
 
 _YOUNG_OBJECTS = 20_000  # a few hosts' worth
 _NEVER = 1 << 30
-_WORK_FOR_A_SEARCH = 12  # in processor time
+_SECONDS_FOR_AN_OBJECT = 5e-6  # of processor time; about ten times what searching it takes
 _LEAST_SECONDS = 0.3
 
 
@@ -15,10 +15,10 @@ def is_held_back() -> bool:
 
 
 class Sweeper:
-    """Searches the old objects in a fixed share of the time.
+    """Searches the old objects after an amount of work that grows with how many survived the last search.
 
-    A search costs what the hosts at work hold, so about as many end between two searches, and memory at most doubles.
-    Python's own rule searches three times as often.
+    So the searches take a fixed share of the time, and memory at most doubles. Python's own rule searches three times
+    as often. How long a search took would be no guide: that grows with the garbage, and so with the pause before it.
     """
 
     def __init__(self) -> None:
@@ -26,7 +26,6 @@ class Sweeper:
         gc.set_threshold(_YOUNG_OBJECTS, 1, _NEVER)
 
     def host_ended(self) -> None:
-        if (began := time.process_time()) > self._due:
+        if time.process_time() > self._due:
             gc.collect()
-            ended = time.process_time()
-            self._due = ended + max(_LEAST_SECONDS, (ended - began) * _WORK_FOR_A_SEARCH)
+            self._due = time.process_time() + max(_LEAST_SECONDS, len(gc.get_objects()) * _SECONDS_FOR_AN_OBJECT)
