@@ -43,7 +43,10 @@ def _can_leave(job: Job) -> bool:
     """Whether the job holds all that it needs, and gives all its results as events."""
     from orchestrator.run.remote.shipping import tree_of
 
-    return job.verb in _HOSTS_FOR_A_WORKER and (job.verb not in _RENDERING or tree_of(job) is not None)
+    tree = tree_of(job)
+    if tree and tree.depot and tree.depot.is_live:  # each download is to be made once
+        return False
+    return job.verb in _HOSTS_FOR_A_WORKER and (job.verb not in _RENDERING or tree is not None)
 
 
 def workers_for(job: Job, hosts: int, settings: Settings) -> int:
@@ -97,7 +100,10 @@ def crew_for(
 
 
 def _check_for_cluster(job: Job) -> None:
-    if job.verb == "fetch" or not _can_leave(job):
-        raise UsageError(f"this `{job.verb}` cannot run on a cluster: it needs the controller's own files")
+    from orchestrator.run.remote.shipping import tree_of
+
+    tree = tree_of(job)
+    if job.verb == "fetch" or not _can_leave(job) or (tree and tree.depot):
+        raise UsageError("fetch, bundles and `--fetch-on controller` cannot run on a cluster: they need this machine")
     if find_spec("distributed") is None:
         raise UsageError("--scheduler needs Dask: pip install 'orch[cluster]'")

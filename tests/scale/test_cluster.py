@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from orchestrator.scratch import memory_folder
 from tests.support.cluster import Cluster
 from tests.support.spread import HELD, MINE, gone, started, statuses, worker_of, write_hosts
 from tests.support.waiting import eventually
@@ -73,7 +74,7 @@ def test_a_signal_stops_the_hosts_and_leaves_nothing_behind(cluster, project, sc
     run = hold(project)
     commands = list(started(scratch, 2).values())
     worker = worker_of(commands[0])
-    shipped = [it for root in ("/dev/shm", "/tmp") for it in Path(root).glob("orch-*/*/states/case.sls")]
+    shipped = list(Path(memory_folder()).glob("*orch*/*/states/case.sls"))
     run.send_signal(signal.SIGINT)
     ran = project.finish(run)
     assert (ran.code, sorted(statuses(ran).values())) == (130, ["skipped", "unknown", "unknown"]) and not ran.stderr
@@ -141,3 +142,13 @@ def test_what_is_refused(project, scratch, words, complaint):
     write_hosts(project, scratch, {"a": None})
     ran = project.orch(words[0], *project.hosts, *words[1:])
     assert ran.code == 64 and complaint in ran.stderr
+
+
+def test_a_worker_with_no_room_for_the_tree_is_granted_nothing(project, scratch, tmp_path):
+    with closing(Cluster(tmp_path / "cluster", ["prlimit", "--fsize=1000000"])) as cluster:
+        cluster.worker("east")
+        cluster.wait_for_workers()
+        use(cluster, project, scratch, a="east")
+        project.write({"states/large": bytes(2_000_000)})
+        host = project.apply("a: test.nop").host
+        assert host["status"] == "unreachable" and "cannot keep the run's files" in host["error"]

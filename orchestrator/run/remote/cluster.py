@@ -26,6 +26,7 @@ from orchestrator.run.visit import Job, Workplace
 
 _log = logging.getLogger(__name__)
 _SHARE = 2.0**-20  # of a site's resource: it only pins a task, and the worker's threads limit how many run
+_MOST_LOST = 3  # workers that claim a host, and are lost before it is granted
 _ROLL_SECONDS = 0.5
 _CLOSING_SECONDS = 3
 
@@ -169,7 +170,7 @@ class Cluster(Dispatcher):
 
     async def find(self, order: Order) -> Hand | None:
         await self._connected.wait()
-        resource = _resource(order.target.site)
+        resource, lost = _resource(order.target.site), 0
         self._questions.update([order.ticket] if order.question else [])
         while order.question or not self._halted.is_set():
             if self._trouble:
@@ -178,10 +179,14 @@ class Cluster(Dispatcher):
                 which = f"with `--resources {resource}=1`" if resource else "at all"
                 raise Unreachable(f"timed out after {self._patience:g} s: the cluster has no worker {which}")
             hand = (order.question and self._at_work_for(resource)) or await self._claimant(order.ticket, resource)
-            if hand and not hand.lost:
-                if order.question or not self._halted.is_set():
-                    return hand
-                self.settled(order, hand)
+            if hand is None:
+                continue
+            await hand.heard_from.wait()
+            if hand.lost and (lost := lost + 1) >= _MOST_LOST:
+                raise Unreachable(f"not started: {hand.lost}")
+            if not hand.lost and (order.question or not self._halted.is_set()):
+                return hand
+            self.settled(order, hand)
         return None
 
     def _at_work_for(self, resource: str) -> Hand | None:

@@ -35,8 +35,8 @@ class Hand:
     name: str
     post: Callable[[bytes], None]
     dismiss: Callable[[], None]
-    ready: bool = False
-    lost: bool = False
+    heard_from: asyncio.Event = field(default_factory=asyncio.Event)  # it is ready, or lost
+    lost: str | None = None  # the words for how
     errands: dict[int, Errand] = field(default_factory=dict)
 
     def tell(self, message: ToWorker) -> None:
@@ -112,14 +112,15 @@ class Dispatcher(ABC):
         """Whatever it was given may have been done, so none of it is given out again."""
         if hand.lost:
             return
-        hand.lost = True
+        hand.lost = f"the {hand.name} {how}"
+        hand.heard_from.set()
         hand.dismiss()
         while hand.errands:
             _, errand = hand.errands.popitem()
             name, took = errand.order.target.name, round((time.monotonic() - errand.began) * 1000, 1)
             states = () if errand.order.question else tuple(self._states.pop(name, ()))
             shown = states or (() if self._job.verb == "apply" else None)
-            errand.result.set_result(HostOutcome(name, "unknown", f"the {hand.name} {how}", shown, duration_ms=took))
+            errand.result.set_result(HostOutcome(name, "unknown", hand.lost, shown, duration_ms=took))
 
     def heard(self, hand: Hand, frame: bytes) -> None:
         for message in () if hand.lost else pickle.loads(frame):
@@ -132,8 +133,10 @@ class Dispatcher(ABC):
                 task = asyncio.create_task(self._consult(hand, message))
                 self._consulting.add(task)
                 task.add_done_callback(self._consulting.discard)
+            elif isinstance(message, messages.Ready) and message.error:
+                self.lose(hand, message.error)
             elif isinstance(message, messages.Ready):
-                hand.ready = True
+                hand.heard_from.set()
             else:
                 self.home.emit(message)
 

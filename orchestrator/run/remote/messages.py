@@ -69,7 +69,9 @@ class Told:
 
 @dataclass(frozen=True, slots=True)
 class Ready:
-    """From a worker: it has its briefing."""
+    """From a worker: it has its briefing, or could not take it in."""
+
+    error: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,6 @@ class Pool(Dispatcher):
         self._hands = [Hand("worker process for this host", line.send, line.close) for line in self._lines]
         self._lines[0].send(self.briefing({}))
         self._processes = Processes(self._lines)
-        self._all_heard = asyncio.Event()
         self._closing = False
         self._starting = asyncio.create_task(self._start())
 
@@ -33,7 +32,8 @@ class Pool(Dispatcher):
         _log.info("starting %d worker processes", len(self._hands))
         try:
             await self._processes.start()
-            await asyncio.wait_for(self._all_heard.wait(), _START_SECONDS)
+            for hand in self._hands:
+                await asyncio.wait_for(hand.heard_from.wait(), _START_SECONDS)
         except (OSError, asyncio.TimeoutError) as error:
             self.home.emit(Notice(f"worker processes did not start ({str(error) or 'timed out'}); going on without"))
             self._closing = True
@@ -42,17 +42,11 @@ class Pool(Dispatcher):
 
     def _heard(self, at: int, frame: bytes) -> None:
         self.heard(self._hands[at], frame)
-        self._take_roll()
 
     def _ended(self, at: int) -> None:
         if not self._closing:
             self.home.emit(Notice("a worker process ended; the run goes on without it"))
         self.lose(self._hands[at], "ended")
-        self._take_roll()
-
-    def _take_roll(self) -> None:
-        if not self._all_heard.is_set() and all(hand.ready or hand.lost for hand in self._hands):
-            self._all_heard.set()
 
     async def visit(self, job: Job, target: Target) -> HostOutcome:
         await asyncio.shield(self._starting)

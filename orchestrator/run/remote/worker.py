@@ -4,11 +4,9 @@ import asyncio
 import gc
 import os
 import pickle
-import shutil
 import signal
 import socket
 import sys
-import tempfile
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -19,21 +17,23 @@ from itertools import count
 from typing import Any, NoReturn
 
 from orchestrator.bridge import bridged, wait_for
+from orchestrator.errors import UsageError
 from orchestrator.events import Event, HostOutcome, StateFinished, StateResult
 from orchestrator.fileserver.site import Site
 from orchestrator.inventory.target import Target
 from orchestrator.run.garbage import Sweeper
 from orchestrator.run.remote import messages
 from orchestrator.run.remote.messages import Answer, Briefing, Consult, Ended, FromWorker, Line, Order, Question, packed
-from orchestrator.run.remote.shipping import MOST_BYTES, tree_of, unpack
+from orchestrator.run.remote.shipping import tree_of, unpack
 from orchestrator.run.visit import Workplace
+from orchestrator.scratch import memory_folder, scratch_folder
 from orchestrator.transport.connector import most_hosts_at_once
 from orchestrator.transport.ssh.library import import_asyncssh
+from thin_runtime.common import frames
 from thin_runtime.common.errors import HostError
 
 _BATCH_SECONDS = 0.03
 _CLOSING_SECONDS = 2
-_MEMORY_FOLDER = "/dev/shm"
 
 
 class _FleetMine:
@@ -161,14 +161,18 @@ class Worker:
 
 
 def _briefed(connection: socket.socket, cleanup: ExitStack) -> Worker:
-    """Raises EOFError if the controller has gone."""
+    """Raises EOFError if there is nothing to do."""
     size = int.from_bytes(_received(connection, 4), "big")
     briefing: Briefing = pickle.loads(_received(connection, size))
     if not briefing.shipment:
         return Worker(briefing, {})
-    in_memory = os.access(_MEMORY_FOLDER, os.W_OK) and shutil.disk_usage(_MEMORY_FOLDER).free > MOST_BYTES
-    folder = tempfile.TemporaryDirectory(prefix="orch-", dir=_MEMORY_FOLDER if in_memory else None)
-    job, paths = unpack(briefing.job, briefing.shipment, cleanup.enter_context(folder))
+    try:
+        folder = cleanup.enter_context(scratch_folder(memory_folder()))  # the pillar must reach no disk
+        job, paths = unpack(briefing.job, briefing.shipment, str(folder))
+    except (OSError, UsageError) as error:
+        why = error.strerror if isinstance(error, OSError) else "it has no /dev/shm"
+        connection.sendall(frames.frame(packed([messages.Ready(f"cannot keep the run's files in memory: {why}")])))
+        raise EOFError from None
     return Worker(replace(briefing, job=job, shipment={}), paths)
 
 
