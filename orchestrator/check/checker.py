@@ -142,6 +142,7 @@ class _Checker:
         yield from whole.missing_in_top(self._trials[0].pillar_rules, self._site.pillar, "pillar file")
         yield from whole.own_python(self._site)
         yield from whole.asked_of_hosts(self._trials)
+        yield from whole.grains_of_the_site(self._trials)
         met = {finding.place for trial in self._trials for finding in trial.findings}
         yield from (it for it in whole.unknown_names(self._site, self._trials[0].scope) if it.place not in met)
         if self._site.lacks_pillar:

@@ -10,6 +10,7 @@ from orchestrator.check.stand_ins import StandIn
 from orchestrator.check.trial import PILLAR, Trial
 from orchestrator.check.witness import Rendering
 from orchestrator.compiler.model import Unmatched
+from thin_runtime.common.lazy_grains import SLOW
 
 # No data makes a template fail in these ways.
 _IN_THE_TEXT = re.compile(r"bad Jinja|there is no function|wrong arguments for|orch has no renderer|orch cannot use")
@@ -19,6 +20,9 @@ _NO_SUCH_KEY = re.compile(r"has no attribute '([^']*)'|there is no key `([^`]*)`
 _EMPTY_PART = re.compile(r"None|\w//|/\.|[-_/]($|[;`.])")  # as a missing grain leaves in a name
 _MARKUP = re.compile(r"\{[{%]")
 _MADE_UP_ADDRESS = "192.0.2.1"
+_NAME_GRAINS = frozenset({"id", "host", "fqdn", "domain", "nodename", "localhost"})
+_MACHINE_GRAINS = frozenset({"fqdn_ip4", "fqdn_ip6", "fqdns", "disks", "ssds", "cpu_flags", *SLOW["network"].split()})
+_WRONG_SHAPE = re.compile(r"has no element|'None' has no|NoneType|IndexError|ValueError|sequence was empty")
 
 # What the user can settle, by naming hosts, grains or platforms, is a warning. What only a host can is a note.
 Doubt = tuple[Severity, str] | None
@@ -44,7 +48,8 @@ class Doubts:
         """The finding as it is to be reported."""
         if finding.severity == "note" or (finding.rendering and _IN_THE_TEXT.match(finding.problem.message)):
             return finding
-        for source in (self._from_answers, self._from_platform, self._from_grains, self._from_pillar, self._from_name):
+        of_samples = self._from_platform, self._from_grains, self._from_machine
+        for source in (self._from_answers, *of_samples, self._from_pillar, self._from_name):
             if doubt := source(finding, trial):
                 return replace(finding, severity=doubt[0], doubt=doubt[1])
         return finding
@@ -83,8 +88,8 @@ class Doubts:
         if finding.given_by:
             files.append(finding.given_by)
         if isinstance(finding.problem, Unmatched):
-            target, line = finding.problem.target, self._line(finding)
-            files += [file for file in trial.renderings if target in self._texts.get(file, "").replace(line, "")]
+            word, line = re.compile(rf"(?<![\w/.-]){re.escape(finding.problem.target)}(?![\w/.-])"), self._line(finding)
+            files += [file for file in trial.renderings if word.search(self._texts.get(file, "").replace(line, ""))]
         return [trial.renderings[file] for file in files if file in trial.renderings]
 
     def _from_answers(self, finding: Finding, trial: Trial) -> Doubt:
@@ -94,7 +99,7 @@ class Doubts:
         twin = next((it for it in self._of_host[trial.stand_in] if it.platform == trial.platform and it != trial), None)
         asked = {name for rendering in self._behind(finding, trial) for name in rendering.asked}
         if twin and finding.key not in self._keys[twin]:
-            if is_unmatched or self._is_fine_in(twin, finding):
+            if twin.compiled if is_unmatched else self._is_fine_in(twin, finding):
                 asked = asked or set(trial.asked)
         elif "mine.get" not in asked and (
             _NOT_BY_ANSWERS.match(finding.key[2]) or not (finding.rendering or is_unmatched)
@@ -130,6 +135,17 @@ class Doubts:
         names = key if key in missing else "`, `".join(sorted(missing))
         words = f"the sample grains have no `{names}`; give real ones with --grains"
         return ("warning", words) if shows or _EMPTY_PART.search(message) else None
+
+    def _from_machine(self, finding: Finding, trial: Trial) -> Doubt:
+        """Templates take names apart and look for interfaces, and a sample's are not the site's."""
+        invented = _MACHINE_GRAINS | (_NAME_GRAINS if trial.stand_in.made_up else frozenset())
+        named = {name for rendering in self._behind(finding, trial) for name in rendering.grains & invented}
+        if not (trial.platform and finding.rendering):
+            return None
+        if not _WRONG_SHAPE.search(finding.key[2]) and not self._is_refusal(finding):
+            named = {name for name in named - _NAME_GRAINS if name in self._line(finding) and _missing_key(finding)}
+        words = f"the grain `{min(named, default='')}` is made up; give real ones with -i and --grains"
+        return ("warning", words) if named else None
 
     def _from_pillar(self, finding: Finding, trial: Trial) -> Doubt:
         """Only a host that is known has all of its pillar."""

@@ -60,7 +60,7 @@ def _fits(value: Any, choices: dict[str, str]) -> bool:
 
 def _fails(key: str, value: Any, choices: dict[str, str]) -> bool:
     allowed, kind = choices.keys() - {"None"}, _kind(value)
-    if allowed == {"dict"} or (key in ("pkgs", "sources") and kind in ("bool", "int", "float")):
+    if allowed == {"dict"}:
         return not isinstance(value, list) or key in ("context", "defaults")
     if allowed <= {"int", "float"}:
         return kind != "bool"

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from orchestrator.check.findings import Finding
@@ -10,6 +11,7 @@ from orchestrator.check.states import about, if_run
 from orchestrator.check.witness import Witness
 from orchestrator.compiler.arguments import signature_of
 from orchestrator.compiler.lowstate import Chunk, LowState
+from orchestrator.errors import TreeError
 from orchestrator.fileserver.shelf import SCHEME, Description, Shelf, parse_address, texts_in
 from orchestrator.fileserver.supply import PLAIN_TEXT, Supply, sources_of
 from orchestrator.fileserver.tree import Tree
@@ -52,13 +54,21 @@ class SourceJudge:
                 placed = about(chunk, key, "error", problem.message).problem
             yield Finding(if_run(chunk), placed, file, chunk.origin.document.file)
         sources = sources_of(chunk)
-        for described in files.values():
+        for address, described in files.items():
             if isinstance(described, dict) and "error" in described and not self._witness.failures:
                 yield about(chunk, _content_key(chunk), if_run(chunk), str(described["error"]))
             elif described == "late":
                 yield about(chunk, None, "note", "its template needs slots or accumulators, so it was not rendered")
+                yield from self._syntax(chunk, address) if address.startswith(SCHEME) else ()
         yield from self._missing_sources(chunk, sources, files)
         yield from self._missing_others(chunk, sources)
+
+    def _syntax(self, chunk: Chunk, address: str) -> Iterator[Finding]:
+        """Without its variables a template may fail in any way, but it must still compile."""
+        try:
+            self._witness.template(*_parsed(chunk, address), {}, str(chunk.arguments.get("template", "jinja")))
+        except TreeError as error:
+            yield from (Finding(if_run(chunk), it) for it in error.problems if it.message.startswith("bad Jinja"))
 
     def _missing_sources(self, chunk: Chunk, sources: list[str], files: dict[str, Any]) -> Iterator[Finding]:
         arguments, key = chunk.arguments, "sources" if "sources" in chunk.arguments else "source"
@@ -90,7 +100,7 @@ class SourceJudge:
                         yield about(chunk, key, if_run(chunk), self._why_missing(chunk, text))
 
     def _located(self, chunk: Chunk, address: str) -> tuple[Tree, str]:
-        saltenv, path = parse_address(address, str(chunk.arguments.get("saltenv") or chunk.saltenv))
+        saltenv, path = _parsed(chunk, address)
         return self._states[saltenv], path
 
     def _why_missing(self, chunk: Chunk, address: str) -> str:
@@ -103,12 +113,26 @@ class SourceJudge:
         return f"there is no {'folder' if chunk.function == 'file.recurse' else 'file'} {address}{_nearest(tree, path)}"
 
 
-def _nearest(tree: Tree, path: str) -> str:
-    """Among the files of that name or in that folder: comparing with every file of a large tree is slow."""
-    folder, name = posixpath.split(path)
+def _parsed(chunk: Chunk, address: str) -> tuple[str, str]:
+    return parse_address(address, str(chunk.arguments.get("saltenv") or chunk.saltenv))
+
+
+@lru_cache(maxsize=16)
+def _paths_by_part(tree: Tree) -> dict[str, list[str]]:
+    """By their folder, and by their name."""
     listing = tree.listing("")
-    near = [each for each in (*listing.files, *listing.folders) if {folder, name} & set(posixpath.split(each))]
-    return suggestion(path, near[:2000]).replace("`", f"`{SCHEME}", 1)
+    found: dict[str, list[str]] = {}
+    for path in (*listing.files, *listing.folders):
+        for part in posixpath.split(path):
+            found.setdefault(part, []).append(path)
+    return found
+
+
+@lru_cache(maxsize=16384)
+def _nearest(tree: Tree, path: str) -> str:
+    """Comparing with every file of a large tree would be slow."""
+    near = [each for part in posixpath.split(path) for each in _paths_by_part(tree).get(part, [])[:300]]
+    return suggestion(path, near).replace("`", f"`{SCHEME}", 1)
 
 
 def _content_key(chunk: Chunk) -> str:

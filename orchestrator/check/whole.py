@@ -75,3 +75,12 @@ def asked_of_hosts(trials: Sequence[Trial]) -> Iterator[Finding]:
             yield from (Finding("warning", Problem(words, file)) for file in files)
     if asked:
         yield Finding("note", Problem(f"templates got made-up answers to {', '.join(sorted(asked))}"))
+
+
+def grains_of_the_site(trials: Sequence[Trial]) -> Iterator[Finding]:
+    """What the tree does only for hosts that have them was not seen."""
+    sampled = [trial for trial in trials if trial.platform]
+    named = {name for trial in sampled for rendering in trial.renderings.values() for name in rendering.grains}
+    if missing := sorted(named.difference(*(trial.grains for trial in sampled))):
+        words = f"the tree reads grains that no sample has: {', '.join(missing)}; give them with --grains"
+        yield Finding("note", Problem(words))

@@ -49,8 +49,9 @@ def _cast(arguments: Namespace) -> Cast:
 
 def main(arguments: Namespace) -> int:
     tree, inventory = tree_from(arguments), None
+    if not isinstance(nodegroups := tree.options.get("nodegroups") or {}, dict):
+        raise UsageError("--option: `nodegroups` must map names to targets")
     if arguments.inventory:
-        nodegroups = tree.options.get("nodegroups")
         inventory = select(load_inventory(*arguments.inventory), arguments.target, nodegroups=nodegroups)
     elif arguments.target and "target" not in arguments.configured:
         raise UsageError("-t chooses among the hosts of an inventory; name one with -i")

@@ -54,8 +54,13 @@ def _check_unknown(
     if meant and _could_be(meant, argument.value):
         problems.append(argument.origin.problem(f"{draft.function} has no argument `{key}`; did you mean `{meant}`?"))
     elif entry is not None and not _passes_on(draft, entry):
-        advice = suggestion(key, entry.parameters | ENGINE_ARGUMENTS)
+        advice = _nearest_argument(key, entry)
         warnings.append(argument.origin.problem(f"{draft.function} ignores the unknown argument `{key}`{advice}"))
+
+
+@lru_cache(maxsize=4096)
+def _nearest_argument(key: str, entry: Entry) -> str:
+    return suggestion(key, entry.parameters | ENGINE_ARGUMENTS)
 
 
 def _passes_on(draft: Draft, entry: Entry) -> bool:

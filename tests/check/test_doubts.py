@@ -32,6 +32,15 @@ def test_a_made_up_answer_causes_no_error(project, text):
     assert severities(findings) == {"note"} and all("made-up answer" in finding[1] for finding in findings)
 
 
+@pytest.mark.parametrize(
+    "expression",
+    ["grains.id.split('-')[1]", "grains['ip4_interfaces']['eth1'][0]", "salt['grains.get']('fqdn_ip6') | first"],
+)
+def test_a_made_up_machine_causes_no_error(project, expression):
+    ((severity, words, _),) = check(project, {"case.sls": "{{ " + expression + " }}: test.nop"}, "case")
+    assert severity == "warning" and "is made up" in words
+
+
 def test_a_plain_mistake_counts_on_either_side_of_a_question_to_the_host(project):
     text = "a:\n{% if salt['file.file_exists']('/a') %}\n  cmd.rnu: []\n{% else %}\n  cmd.wiat: []\n{% endif %}"
     assert [finding[0] for finding in check(project, {"case.sls": text}, "case")] == ["error", "error"]

@@ -106,12 +106,18 @@ TREE = {
           file.managed:
             - source: salt://files/plain
             - template: mako  # error: `template: mako`
+        /s11:
+          file.managed:  # note: needs slots or accumulators
+            - source: salt://late
+            - template: jinja
+            - context: {a: '__slot__:salt:test.echo(a)'}
         tool:
           pkg.installed:
             - sources: [{tool: 'salt://tool.deb'}]  # error: there is no file salt://tool.deb
         salt://gone.sh:
           cmd.script: []  # error: there is no file salt://gone.sh
         """,
+    "states/late": "{% fi %}  # error: bad Jinja",
     "states/files/plain": "plain",
     "states/files/config": "{{ port }}\n{{ pillar.shop.prot }}  # error: did you mean `port`?",
     "states/calls.sls": """\
