@@ -101,7 +101,7 @@ def get_dir(
     return stored
 
 
-def _cached_as(host: "Reader", address: str) -> str:
+def cached_as(host: "Reader", address: str) -> str:
     """Each address has a folder of its own, so that the file keeps its name."""
     if host.context.state_dir is None:
         raise HostError("the host has no writable state folder to keep files in")
@@ -117,7 +117,7 @@ def cache_file(
     content = _open(host, path, saltenv, source_hash)
     if content is None or content.path is not None:
         return content is not None and str(content.path)
-    return _store(host, content, _cached_as(host, _address(path, saltenv)), makedirs=True, mode=0o600)
+    return _store(host, content, cached_as(host, _address(path, saltenv)), makedirs=True, mode=0o600)
 
 
 @function("cp.cache_files", effect=WRITES)
@@ -129,7 +129,7 @@ def cache_files(host: "Writer", paths: "str | list[str]", saltenv: "str | None" 
 @function("cp.cache_dir", effect=WRITES)
 def cache_dir(host: "Writer", path: str, saltenv: "str | None" = None) -> "list[str]":
     """Keep a copy of a folder of the tree in the host's state folder, and give the paths of its files."""
-    folder = os.path.dirname(_cached_as(host, _address(path, saltenv)))
+    folder = os.path.dirname(cached_as(host, _address(path, saltenv)))
     host.files.make_directory(folder, 0o700, parents=True)
     return get_dir(host, path, folder, saltenv)
 
@@ -137,7 +137,7 @@ def cache_dir(host: "Writer", path: str, saltenv: "str | None" = None) -> "list[
 @function("cp.is_cached", effect=READS)
 def is_cached(host: "Reader", path: str, saltenv: "str | None" = None) -> str:
     """The path of the copy that `cp.cache_file` kept; empty if there is none."""
-    copy = _cached_as(host, _address(path, saltenv)) if host.context.state_dir else ""
+    copy = cached_as(host, _address(path, saltenv)) if host.context.state_dir else ""
     return copy if copy and host.files.kind(copy) == "file" else ""
 
 

@@ -153,6 +153,8 @@ def _signers(host: "Reader", arguments: "Mapping[str, Any]") -> "Signers":
 
 def _has_content(arguments: "Mapping[str, Any]", keep_mode: bool) -> bool:
     given = [key for key in CONTENT_ARGUMENTS if arguments[key] is not None] + ["source"] * bool(arguments["source"])
+    if not given and arguments["source"] == []:
+        raise HostError("`source` is an empty list")
     if len(given) > 1:
         raise HostError(f"only one of `{'` and `'.join(given)}` can be given")
     if keep_mode and given not in ([], ["source"]):
