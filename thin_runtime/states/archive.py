@@ -199,8 +199,6 @@ class _Extraction:
             owner = (None, None) if self._owned else (self._access.uid, self._access.gid)
             unpacking = Unpacking(writer, self._target, self._selection, *owner)
             unpacking.run(self._origin.archive(self._selection.kind), target_is_new=making is not None)
-            if writer.which("sync"):  # once for all files: one at a time takes several times as long
-                writer.change(["sync", "-f", self._target])
             remember(writer, self._record, self._identity, listing)
             owning = self._ownership_step(writer, listing)
             outcome = owning.apply(writer) if owning else Done("", {})

@@ -99,6 +99,3 @@ def _body(host: "Reader", reply: "Any", size: "int | None", shown: str) -> "Iter
             yield piece
     if size is not None and arrived != size:
         raise HostError(f"{shown}: the download broke off after {arrived} of {size} bytes")
-
-
-_opener = opener

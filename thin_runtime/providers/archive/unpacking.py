@@ -68,6 +68,8 @@ class Unpacking:
             if member_or_none is not None:
                 self._files.set_access(folder, self._mode(member_or_none), *self._owner(member_or_none))
                 self._date(folder, member_or_none)
+        if self._writer.which("sync"):  # once for all new files: one at a time takes several times as long
+            self._writer.change(["sync", "-f", self._bounds.folder("") or "/"])
 
     def _make_folder(self, folder: str, member: "Member | None" = None) -> None:
         """One that was there keeps its owner and mode."""
@@ -83,7 +85,8 @@ class Unpacking:
 
     def _put(self, place: str, member: "Member") -> bool:
         self._make_folder(place.rpartition("/")[0])
-        if "keep_old" in self._selection.switches and self._files.kind(place) is not None:
+        replacing = self._files.kind(place) is not None
+        if replacing and "keep_old" in self._selection.switches:
             return False
         if member.kind == "link":
             self._files.symlink(place, member.target, *self._owner(member))
@@ -95,7 +98,7 @@ class Unpacking:
         else:
             uid, gid = self._owner(member)
             uid = os.geteuid() if uid is None else uid  # and not the owner of a file that it replaces
-            self._files.write(place, member.pieces(), self._mode(member), uid, gid, follow=False, durable=False)
+            self._files.write(place, member.pieces(), self._mode(member), uid, gid, follow=False, durable=replacing)
             self._date(place, member)
         return True
 
