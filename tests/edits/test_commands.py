@@ -136,3 +136,11 @@ def test_module_run_in_both_syntaxes(project, scratch):
     assert ((scratch / "new").read_text(), (scratch / "old").read_text()) == ("one\ntwo\n", "a\nb\n")
     assert real.states["new"]["changes"]["cmd.exec_code"] == "code"
     assert [real.states[id_]["changes"]["ret"] for id_ in ("no-shell", "shell")] == ["$HOME", "b"]
+
+
+def test_template_on_a_command_is_refused_only_if_something_is_left_to_render(project):
+    ran = project.apply("""
+        rendered: {cmd.run: [name: 'echo {{ 1 + 1 }}', template: jinja]}
+        raw: {cmd.run: [name: 'echo {% raw %}{{ 1 + 1 }}{% endraw %}', template: jinja]}
+    """)
+    assert ran.outcomes == {"rendered": "changed", "raw": "failed"}

@@ -94,6 +94,7 @@ def test_states_keep_grains_in_the_hosts_file(project, scratch):
     """)
     expected = {"roles": ["web", "db"], "tag": ["one", "two"], "cleared": None, "site": {"rack": 7, "row": "b"}}
     assert yaml.safe_load((scratch / "grains").read_text()) == {**expected, "os": "Own"}
+    assert (scratch / "grains").read_text().endswith("\n")
     refused = project.apply("""
         roles: {grains.present: [value: plain]}
         os:inner: {grains.present: [value: 1]}

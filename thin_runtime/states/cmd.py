@@ -22,7 +22,7 @@ class _NoScript(HostError):
     """Salt reports this in the shape of a command that failed."""
 
 
-@state("cmd.run", lacks=("root", "template"), ignores=(*_IGNORED, "encoded_cmd"))
+@state("cmd.run", lacks=("root",), ignores=(*_IGNORED, "encoded_cmd"))
 @watcher("cmd.run", "cmd.wait", "cmd.watch")
 def run(
     host: "Reader",
@@ -47,6 +47,7 @@ def run(
     output_encoding: "str | None" = None,
     redirect_stderr: bool = False,
     rstrip: bool = True,
+    template: "str | None" = None,
     success_retcodes: "list[int] | int | None" = None,
     success_stdout: "list[str] | str | None" = None,
     success_stderr: "list[str] | str | None" = None,
@@ -65,7 +66,11 @@ def run(
     A `stateful` command says itself whether it changed anything: by a last line such as `changed=yes comment='did it'`,
     or by printing one JSON object. No output means no change. With `stateful: [test_name: COMMAND]`, a dry run runs
     that command to find out.
+
+    `template: jinja` is accepted only where it leaves nothing to do, as the SLS file has rendered the command already.
     """
+    if template and (template != "jinja" or any(mark in f"{name} {cwd}" for mark in ("{{", "{%", "{#"))):
+        raise HostError("orch does not render a command line a second time; let the SLS file do it")
     options = dict(locals())
     return _plan(host, name, options, lambda runner, command: run_command(runner, command, options))
 
@@ -123,7 +128,7 @@ def script(
     return _plan(host, name, options, start)
 
 
-@state("cmd.wait", "cmd.watch", lacks=("root", "template"))
+@state("cmd.wait", "cmd.watch", lacks=("root",))
 def wait(host: "Reader", name: str, **arguments: "Any") -> "Plan":
     """Run the command only when a watched state changes. It takes the arguments of `cmd.run`."""
     return Unchanged("nothing that it watches has changed")

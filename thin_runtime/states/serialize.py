@@ -92,8 +92,9 @@ def _dataset(host: "Reader", dataset: "Any", dataset_pillar: "str | None") -> "A
 def _converters(host: "Reader", kind: str, path: str, unicode: bool) -> "tuple[Callable[..., Any], Callable[..., Any]]":
     if kind in ("yaml", "yamlex"):
         style = {"default_flow_style": False, **({"allow_unicode": True} if unicode else {})}
-        return lambda data, **given: dump_yaml(host, data, **{**style, **given}), lambda text: load_yaml(
-            host, text, path
+        return (
+            lambda data, **given: dump_yaml(host, data, **{**style, **given})[:-1],  # the caller ends the line
+            lambda text: load_yaml(host, text, path),
         )
     if kind == "json":
         layout = {"indent": 2, "sort_keys": True}
