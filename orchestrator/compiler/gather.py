@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from itertools import count
+from itertools import accumulate
 from typing import Any
 
 from orchestrator.compiler.declarations import DeclarationReader
@@ -72,7 +72,7 @@ class _Gatherer:
             for inner in self._read(file, include, path, through):
                 file.includes += self.include(inner, (sls, *through))
             file.first_order = self._next_order  # what a file includes comes before its own states
-            self._next_order += len(file.declarations)
+            self._next_order += sum(map(_takes_a_number, file.declarations))
         return self.files[key]
 
     def _read(self, file: _File, include: Include, path: str, through: tuple[str, ...]) -> list[Include]:
@@ -120,6 +120,11 @@ def read_exclusion(item: Any) -> tuple[str, str] | None:
     return None
 
 
+def _takes_a_number(declaration: Declaration) -> int:
+    """States are numbered as they are written, but for those with an `order` of their own."""
+    return all(argument.key != "order" for argument in declaration.arguments)
+
+
 def _at(include: Include, message: str) -> Problem:
     return include.origin.problem(message) if include.origin else Problem(message)
 
@@ -145,7 +150,8 @@ def _declarations(files: Sequence[_File], problems: list[Problem]) -> list[Decla
     found: dict[tuple[str, str], Declaration] = {}
     owners: dict[str, tuple[_File, Declaration]] = {}
     for file in files:
-        for order, written in zip(count(file.first_order), file.declarations):
+        orders = accumulate(map(_takes_a_number, file.declarations), initial=file.first_order)
+        for order, written in zip(orders, file.declarations, strict=False):
             declaration = replace(written, order=order, noop=file.noop)
             owner, first = owners.setdefault(declaration.id, (file, declaration))
             twin = found.get((declaration.id, declaration.module))

@@ -105,6 +105,9 @@ def ordered(drafts: Sequence[Draft]) -> list[Step]:
                 heappush(ready, (ranks.key(follower), numbers[follower]))
     if len(order) < len(steps):
         raise TreeError(_cycles([step for step in steps if unmet[step]]))
+    for step in steps:  # they point at each other, which only the cycle collector could undo
+        step.followers.clear()
+        step.awaited.clear()
     return order
 
 

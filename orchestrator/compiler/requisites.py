@@ -1,15 +1,18 @@
 """Finds the states that requisites name, and turns the `_in` forms round."""
 
+import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import filter as matching
 
 from orchestrator.compiler.drafts import Draft, Reference
 from orchestrator.compiler.model import ORDERING_REQUISITES, Unmatched
-from orchestrator.errors import Problem
+from orchestrator.errors import Problem, TreeError
 from orchestrator.fileserver.tree import is_glob
 from thin_runtime.common.binding import suggestion
 
+MOST_LINKS = 2_000_000
 _ANY_MODULE = "id"
 _MOST_SUGGESTIONS = 20  # each one reads all names
 
@@ -20,7 +23,8 @@ class Directory:
     def __init__(self, drafts: Iterable[Draft]) -> None:
         self._named: dict[str, dict[str, list[Draft]]] = defaultdict(dict)
         self._globbed: dict[tuple[str, str], list[Draft]] = {}
-        self._suggestions = 0
+        self._sorted: dict[str, list[tuple[str, int]]] = {}  # each word with its place in the files
+        self._suggestions = self._links = 0
         for draft in drafts:
             declaration = draft.declaration
             for word in {declaration.id, str(draft.name)}:
@@ -31,21 +35,43 @@ class Directory:
 
     def find(self, reference: Reference) -> list[Draft]:
         """By ID, name or glob. An SLS stands for what it declares and includes."""
-        module, target = reference.module or _ANY_MODULE, reference.target
+        found = self._look_up(reference.module or _ANY_MODULE, reference.target)
+        self._links += len(found)
+        if self._links > MOST_LINKS:
+            words = f"requisites make more than {MOST_LINKS:,} links; let many states wait for many through a test.nop"
+            raise TreeError(reference.origin.problem(words))
+        return found
+
+    def _look_up(self, module: str, target: str) -> list[Draft]:
         named = self._named[module]
         if not is_glob(target):
             return named.get(target, [])
         if (module, target) not in self._globbed:
-            words = [*[target] * (target in named), *matching(named, target)]
+            words = [*[target] * (target in named), *matching(self._candidates(module, target), target)]
             self._globbed[module, target] = list(dict.fromkeys(draft for word in words for draft in named[word]))
         return self._globbed[module, target]
 
+    def _candidates(self, module: str, glob: str) -> list[str]:
+        """The words that start as the glob does, in the order of the files."""
+        prefix = re.split(r"[*?\[]", glob, maxsplit=1)[0]
+        if not prefix:
+            return list(self._named[module])
+        if module not in self._sorted:
+            self._sorted[module] = sorted((word, place) for place, word in enumerate(self._named[module]))
+        words = self._sorted[module]
+        start, end = (bisect_left(words, (bound,)) for bound in (prefix, prefix + chr(0x10FFFF)))
+        return [word for word, _ in sorted(words[start:end], key=lambda pair: pair[1])]
+
     def find_narrowly(self, reference: Reference) -> list[Draft]:
-        """As the `_in` forms and `use` look: an ID hides equal names, and an SLS stands only for its own states."""
+        """As the `_in` forms and `use` look.
+
+        An ID hides equal names and stands for its first module, and an SLS stands only for its own states.
+        """
         found = self.find(reference)
         if reference.module == "sls":
             return [draft for draft in found if matching([draft.declaration.sls], reference.target)]
-        return [draft for draft in found if draft.declaration.id == reference.target] or found
+        by_id = [draft for draft in found if draft.declaration.id == reference.target]
+        return [draft for draft in by_id if draft.declaration is by_id[0].declaration] or found
 
     def complaint(self, kind: str, reference: Reference) -> Unmatched:
         return Unmatched.at(reference.origin, self._why_unmatched(kind, reference), reference.target)

@@ -89,3 +89,8 @@ def test_unknown_things_that_are_no_near_miss_warn_or_fail_alone(project, scratc
     assert ran.outcomes == {"stray": "ok", "unknown": "failed", "incomplete": "failed"}
     assert "case.sls:2" in ran.host["warnings"][0] and "`dir_mode`?" in ran.host["warnings"][0]
     assert "`file.managed`?" in ran.states["unknown"]["comment"] and "`target`" in ran.states["incomplete"]["comment"]
+
+
+def test_too_many_links_are_refused(project):
+    sls = "".join(f"a{number}: test.nop\nb{number}: {{test.nop: [require: ['a*']]}}\n" for number in range(1500))
+    assert "more than 2,000,000 links" in error_of(project, sls)

@@ -68,7 +68,9 @@ def test_nothing_under_noop_writes_or_triggers(project, scratch, seed):
         is_file = states[id_][0] == "file.managed"
         return {"name": f"{'' if is_file else 'touch '}{scratch}/{id_}", "noop": id_ in held}
 
-    assert project.apply(as_sls(states, seed, more)).code == 0
+    outcomes = project.apply(as_sls(states, seed, more)).outcomes
+    deaf = {f"listener_{id_}" for id_, (function, _) in states.items() if function == "file.managed"}
+    assert {id_ for id_, outcome in outcomes.items() if outcome == "failed"} <= deaf
     written = {path.name for path in scratch.iterdir()}
     assert written and not written & held
     for id_ in written:

@@ -123,3 +123,55 @@ def test_runas_and_umask_reach_the_tools_of_any_state(project, host):
     sls = "/home/deploy/repo: {git.present: [bare: true, runas: deploy, umask: '077']}"
     assert project.apply(sls).code == 0
     assert host.sh("stat -c '%U %a' /home/deploy/repo/HEAD") == "deploy 600\n"
+
+
+def test_prereq_fails_for_a_target_that_could_only_fail_but_runs_for_one_that_it_may_mend(logged):
+    ran, log = logged("""
+        stop: {cmd.run: [name: LOG stop, prereq: [file: broken]]}
+        broken: {file.managed: [name: SCRATCH/broken, source: 'salt://nothing']}
+        folder: {file.directory: [name: SCRATCH/folder, prereq: [file: inside]]}
+        inside: {file.managed: [name: SCRATCH/folder/inside]}
+    """)
+    assert ran.outcomes == {"stop": "failed", "broken": "failed", "folder": "changed", "inside": "changed"}
+    assert log == []
+
+
+def test_a_listener_without_a_reaction_fails_once(logged):
+    sls = """
+        source: {file.managed: [name: SCRATCH/source]}
+        deaf: {file.managed: [name: SCRATCH/deaf, listen: [file: source]]}
+        hearing: {test.succeed_with_changes: [listen: [file: source]]}
+    """
+    ran, _ = logged(sls)
+    assert (ran.outcomes["listener_deaf"], ran.outcomes["listener_hearing"]) == ("failed", "changed")
+    assert logged(sls)[0].code == 0
+
+
+def test_a_bare_id_in_an_in_form_stands_for_its_first_module(logged, scratch):
+    _, log = logged("""
+        bad: {test.fail_without_changes: [require_in: [both]]}
+        both: {file.managed: [name: SCRATCH/held], cmd.run: [name: LOG free]}
+    """)
+    assert log == ["free"]
+    assert not (scratch / "held").exists()
+
+
+def test_a_state_with_an_order_takes_no_number_from_those_after_it(logged):
+    _, log = logged("""
+        late: {cmd.run: [name: LOG late, order: last]}
+        between: {cmd.run: [name: LOG between, order: 10000.5]}
+        one: {cmd.run: [name: LOG one]}
+        two: {cmd.run: [name: LOG two]}
+    """)
+    assert log == ["one", "between", "two", "late"]
+
+
+def test_empty_guards_and_check_cmd_behind_a_guard(logged):
+    ran, log = logged("""
+        no-paths: {cmd.run: [name: LOG a, creates: []]}
+        no-command: {cmd.run: [name: LOG b, unless: '']}
+        checked: {cmd.run: [name: LOG c, unless: 'true', check_cmd: ['false']]}
+        not-excused: {cmd.run: [name: LOG d, onlyif: [fun: no.such], check_cmd: ['true']]}
+    """)
+    assert ran.outcomes == {"no-paths": "ok", "no-command": "failed", "checked": "failed", "not-excused": "failed"}
+    assert log == []

@@ -84,8 +84,12 @@ def test_systemd_failures(project, systemd_host):
         misspelt: {service.running: [name: cron, enabled: true]}
         cron: service.running
         gone: service.dead
+        change: test.succeed_with_changes
+        has-work: {service.masked: [name: cron, watch: [change]]}
+        cannot-react: {service.masked: [name: cron, watch: [change]]}
         """)
-    assert [id_ for id_, outcome in ran.outcomes.items() if outcome != "failed"] == ["stop-the-loop", "cron", "gone"]
+    fine = [id_ for id_, outcome in ran.outcomes.items() if outcome != "failed"]
+    assert fine == ["stop-the-loop", "cron", "gone", "change", "has-work"]
     assert "bad setting in line 3" in ran.states["dies"]["comment"]
     assert systemd_host.sh("systemctl is-active loops", check=False).strip() in ("inactive", "failed")
 

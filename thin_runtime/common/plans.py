@@ -38,6 +38,13 @@ class Failed:
         self.changes = changes or {}
 
 
+class NoReaction(Failed):
+    """The state cannot react to `watch` or `listen`. No later run could either, so nothing stays owed."""
+
+    def __init__(self) -> None:
+        super().__init__("this state has no reaction to `watch` or `listen`: use `onchanges` or `require`")
+
+
 class Batch:
     """Lets the engine apply the changes of neighbouring states, if their `key` is equal, in one transaction.
 

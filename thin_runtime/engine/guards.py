@@ -18,6 +18,8 @@ _LENT_TO_COMMANDS = ("cwd", "env", "prepend_path", "runas", "shell", "success_re
 def reason_to_skip(host: "Reader", arguments: "Mapping[str, Any]") -> "str | None":
     """Raises HostError if a guard cannot be asked, which fails the state."""
     onlyif, unless, creates = (as_list(arguments.get(guard)) for guard in ("onlyif", "unless", "creates"))
+    if arguments.get("creates") == []:
+        return "not run, because `creates` lists nothing to create"
     if creates and all(host.files.kind(str(path), follow=True) for path in filled(host, creates)):
         return f"not run, because {', '.join(map(str, creates))} {'exists' if len(creates) == 1 else 'exist'}"
     if not onlyif and not unless:
@@ -49,7 +51,7 @@ def _command_options(host: "Reader", arguments: "Mapping[str, Any]") -> "dict[st
 def _holds(host: "Reader", guard: "Any", options: "dict[str, Any]") -> bool:
     if isinstance(guard, bool):
         return guard
-    if isinstance(guard, str):
+    if isinstance(guard, str) and guard.strip():  # the shell would take an empty command for true
         return _command_holds(host, filled(host, guard), **options)
     if isinstance(guard, dict) and "fun" in guard:
         return _call_holds(host, **filled(host, guard))

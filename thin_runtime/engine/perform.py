@@ -5,7 +5,7 @@ import time
 from thin_runtime.common import registry
 from thin_runtime.common.binding import bind_state, retry_rules, suggestion
 from thin_runtime.common.errors import HostError, Missing, describe
-from thin_runtime.common.plans import Change, Failed, Unchanged, combine, result_of
+from thin_runtime.common.plans import Change, Failed, NoReaction, Unchanged, combine, result_of
 from thin_runtime.common.scheduler import Result
 from thin_runtime.engine import guards
 from thin_runtime.engine.slots import filled
@@ -35,6 +35,8 @@ class Performance:
     ) -> None:
         self.chunk = chunk
         self.started = False  # its guards let it through
+        self.cannot_react = False
+        self._guards_answered = False
         self._context = context
         self._watched = watched
         self._listening = listening
@@ -64,14 +66,18 @@ class Performance:
         try:
             entry = self._entry()
             reason = guards.reason_to_skip(self._host, self.chunk.arguments)
+            self._guards_answered = True
             if reason:
                 return Unchanged(reason)
             self.started = True
             return self._plan_with(entry)
         except Missing as missing:
-            if not self._rehearsing:
+            if self._applies:
                 return Failed(str(missing))
-            return Change(f"fail, unless an earlier state mends this: {missing}", {}, lambda _: Failed("not planned"))
+            action = f"fail, unless an earlier state mends this: {missing}"
+            if self._context.pending:
+                action = f"run once earlier states have made what it needs (for now, {missing})"
+            return Change(action, {}, lambda _: Failed("not planned"))
         except Exception as error:
             return Failed(describe(error))
 
@@ -91,21 +97,21 @@ class Performance:
             }
         self._host.arguments = arguments
         self._host.runas = None if "runas" in entry.parameters else arguments.get("runas")
-        plan: "Plan" = Unchanged(f"{name} has no reaction to what it listens to")
-        if not self._listening:
-            plan = entry.call(self._host, **bind_state(name, entry, arguments))
-        if not self._watched or isinstance(plan, Failed) or (isinstance(plan, Change) and plan.answers_watch):
+        plan: "Plan" = NoReaction() if self._listening else entry.call(self._host, **bind_state(name, entry, arguments))
+        settled = isinstance(plan, Failed) or (isinstance(plan, Change) and plan.answers_watch)
+        if not self._listening and (settled or not self._watched):
             return plan
         watcher = self._host.find("watcher", name)
         if watcher is None:
             return plan
         reaction: "Plan" = watcher.call(self._host, **bind_state(name, watcher, arguments))
-        if isinstance(plan, Unchanged) or isinstance(reaction, Failed):
+        if not isinstance(plan, Change):
             return reaction
         return combine([plan, reaction], "") if isinstance(reaction, Change) else plan
 
     def _attempt(self, apply: "Callable[[Performance, Change], Outcome]") -> Result:
         plan = self.plan()
+        self.cannot_react = isinstance(plan, NoReaction)
         if not isinstance(plan, Change):
             return self._checked(result_of(plan))
         result = self._carried_out(plan, apply)
@@ -125,9 +131,9 @@ class Performance:
             self._context.facts.outdate()
 
     def _checked(self, result: Result) -> Result:
-        """`check_cmd` has the last word, unless the state takes that argument itself."""
+        """`check_cmd` has the last word, even if a guard said to skip, unless the state takes that argument itself."""
         commands = self.chunk.arguments.get("check_cmd")
-        if not (commands and self._applies and self.started) or "check_cmd" in self._entry().parameters:
+        if not (commands and self._applies and self._guards_answered) or "check_cmd" in self._entry().parameters:
             return result
         try:
             objection = guards.check_cmd_objection(self._host, commands)

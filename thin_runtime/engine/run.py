@@ -114,8 +114,7 @@ class Run:
         verdict = self._verdict(chunk, self._triggers.due(chunk, listening=False))
         if verdict.action == RUN:
             result = Performance(self._context, chunk, verdict.watched, probing=True).run(self._apply)
-            # That it cannot be planned is its own failure, and no reason to fail what precedes it.
-            self._ledger.probes[chunk.position] = Result(True, "") if result.result is False else result
+            self._ledger.probes[chunk.position] = result
             return
         self._ledger.probes[chunk.position] = verdict.result()
         if action == PROBE:
@@ -145,7 +144,7 @@ class Run:
             return self._apply(performance, change)
 
         result = performance.run(apply if debts else self._apply)
-        if result.result:
+        if result.result or performance.cannot_react:
             self._triggers.answered(performance.chunk, debts)
         for debt in self._triggers.inherited(debts) if performance.started else ():
             result.comment += f" (owed since {debt['since']}, when {debt['cause']} changed)"

@@ -1,7 +1,7 @@
 """States for services, on systemd, OpenRC and SysV init. With systemd a name may be any unit, such as `job.timer`."""
 
 from thin_runtime.common.errors import HostError, Missing
-from thin_runtime.common.plans import Change, Done, Failed, Unchanged, combine
+from thin_runtime.common.plans import Change, Done, Failed, NoReaction, Unchanged, combine
 from thin_runtime.common.registry import state, watcher
 from thin_runtime.providers.services import init_system
 
@@ -127,7 +127,7 @@ def unmasked(host: "Reader", name: str, runtime: bool = False) -> "Plan":
 @watcher("service.enabled", "service.disabled", "service.masked", "service.unmasked")
 def cannot_react(host: "Reader", name: str) -> "Plan":
     """Fail, as in Salt."""
-    return Failed("only service.running and service.dead can react to `watch`")
+    return NoReaction()
 
 
 def _refuse_misspelling(enabled: object) -> None:

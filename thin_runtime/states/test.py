@@ -109,6 +109,9 @@ def check_pillar(
 @watcher(
     "test.nop",
     "test.succeed_without_changes",
+    "test.succeed_with_changes",
+    "test.fail_without_changes",
+    "test.fail_with_changes",
     "test.configurable_test_state",
     "test.show_notification",
     "test.check_pillar",

@@ -1,6 +1,6 @@
 """States that keep packages at their version, or let them go."""
 
-from thin_runtime.common.plans import Change, Done, Failed, combine
+from thin_runtime.common.plans import Change, Done, NoReaction, combine
 from thin_runtime.common.registry import state, watcher
 from thin_runtime.providers.packages import manager
 from thin_runtime.providers.packages.holding import hold_report
@@ -47,7 +47,7 @@ def unheld(
 @watcher("pkg.held", "pkg.unheld", "pkg.uptodate")
 def cannot_react(host: "Reader", name: str) -> "Plan":
     """Fail, as in Salt."""
-    return Failed("this state has no reaction to `watch`: use `onchanges` or `require`")
+    return NoReaction()
 
 
 def _step(packages: "set[str]", hold: bool) -> "Change | None":
