@@ -175,3 +175,12 @@ def test_empty_guards_and_check_cmd_behind_a_guard(logged):
     """)
     assert ran.outcomes == {"no-paths": "ok", "no-command": "failed", "checked": "failed", "not-excused": "failed"}
     assert log == []
+
+
+def test_grains_that_cannot_be_reloaded_fail_only_that_state(logged, scratch):
+    sls = """
+        spoil: {file.managed: [name: SCRATCH/grains, contents: 'a: [', reload_grains: true]}
+        next: {cmd.run: [name: LOG next]}
+    """
+    ran, _ = logged(sls, "--option", f"grains_dir={scratch}")
+    assert ran.outcomes == {"spoil": "failed", "next": "changed"}

@@ -180,14 +180,17 @@ class Run:
         return outcomes[0]
 
     def _finish(self, chunk: Chunk, result: Result, turn: int, began: float) -> None:
+        arguments, context = chunk.arguments, self._context
+        if result.result and (arguments.get("reload_grains") or arguments.get("reload_modules")):
+            try:
+                self._reload(arguments)
+            except (HostError, OSError) as error:
+                result.result, result.comment = False, f"{result.comment}\nreloading failed: {describe(error)}"
         self._ledger.results[chunk.position] = result
         self._report(chunk.position, result, turn, began)
         self._triggers.after_change(chunk, result)
-        arguments, context = chunk.arguments, self._context
         if result.result is False and context.may_write and not chunk.noop:
             self._failed_hard |= bool(arguments.get("failhard", context.opts.get("failhard")))
-        if result.result and (arguments.get("reload_grains") or arguments.get("reload_modules")):
-            self._reload(arguments)
 
     def _reload(self, arguments: "dict[str, Any]") -> None:
         from thin_runtime.compat.loader import reload_modules

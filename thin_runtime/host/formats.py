@@ -13,6 +13,6 @@ def load_yaml(host: "Reader", text: str, name: str) -> "Any":
 
 
 def dump_yaml(host: "Reader", data: object, **options: "Any") -> str:
-    """It ends in a line end. `options` are PyYAML's."""
+    """The last line has no end. `options` are PyYAML's."""
     text: str = host.ask("dump_yaml", data=data, options=options)
-    return text + "\n"
+    return text

@@ -93,7 +93,7 @@ def _converters(host: "Reader", kind: str, path: str, unicode: bool) -> "tuple[C
     if kind in ("yaml", "yamlex"):
         style = {"default_flow_style": False, **({"allow_unicode": True} if unicode else {})}
         return (
-            lambda data, **given: dump_yaml(host, data, **{**style, **given})[:-1],  # the caller ends the line
+            lambda data, **given: dump_yaml(host, data, **{**style, **given}),
             lambda text: load_yaml(host, text, path),
         )
     if kind == "json":
