@@ -7,9 +7,11 @@ from typing import Any
 from orchestrator.errors import Problem, TreeError
 from orchestrator.fileserver.tree import Environments, is_glob
 from orchestrator.matching import BadExpression, matches
+from orchestrator.programs import kept
 from orchestrator.render.document import Document, Origin
 from orchestrator.render.renderer import Renderer
 from orchestrator.render.scope import Scope
+from orchestrator.render.top_index import Targets, TopFile
 from thin_runtime.common.binding import as_list, suggestion
 
 STRATEGIES = ("merge", "same", "merge_all")
@@ -32,7 +34,7 @@ class _Section:
 
     home: str
     saltenv: str
-    targets: dict[Any, Any]
+    targets: Targets
     origin: Origin
 
 
@@ -49,7 +51,7 @@ class Rule:
 
 def rules(renderer: Renderer, scope: Scope, environments: Environments, only: str | None) -> list[Rule]:
     """Every target that counts, whether it matches this host or not."""
-    top = _Top(renderer, scope, environments)
+    top = _Top(renderer, scope, environments, whole=True)
     top.assignments(only)
     return top.rules
 
@@ -64,7 +66,9 @@ def top_path(scope: Scope) -> str:
 
 
 class _Top:
-    def __init__(self, renderer: Renderer, scope: Scope, environments: Environments) -> None:
+    def __init__(self, renderer: Renderer, scope: Scope, environments: Environments, whole: bool = False) -> None:
+        self._whole = whole
+        self._visible_opts = scope.visible.opts
         self._renderer = renderer
         self._environments = environments
         self._opts = scope.opts
@@ -111,13 +115,16 @@ class _Top:
                     seen.update(included)
                     queue += included.items()
                 elif isinstance(targets, dict):
-                    yield _Section(home, str(saltenv), targets, origin)
+                    yield _Section(home, str(saltenv), self._file(home, path).targets(saltenv), origin)
                 elif targets is not None:
                     self._refuse(origin, f"the environment `{saltenv}` must map targets, such as '*', to SLS names")
 
+    def _file(self, home: str, path: str) -> TopFile:
+        return kept(self._environments, (TopFile, home, path), TopFile)
+
     def _document(self, home: str, path: str, parent: Origin | None) -> Document | None:
         try:
-            document = self._renderer.document(home, path)
+            document = self._file(home, path).document(lambda: self._renderer.document(home, path), self._visible_opts)
         except TreeError as error:
             self._problems += error.problems
             return None
@@ -154,15 +161,16 @@ class _Top:
         environments: dict[str, dict[Any, list[_Section]]] = {}
         if self._for_pillar:
             environments = {str(name): {} for name in as_list(self._opts.get("env_order"))}
+        wanted = {self._subject.name, *self._subject.groups}.union(*(section.targets.general for section in sections))
         for section in sections:
             targets = environments.setdefault(section.saltenv, {})
-            for target in section.targets:
+            for target in section.targets.all if self._whole else section.targets.among(wanted):
                 targets[target] = [*targets.get(target, ()), section] if adding else [section]
         for targets in environments.values():
             yield [(target, section) for target, holders in targets.items() for section in holders]
 
     def _assigned(self, rules: list[tuple[Any, _Section]]) -> list[Assignment]:
-        ranked = [self._rule(s.saltenv, str(target), s.targets[target], s.origin) for target, s in rules]
+        ranked = [self._rule(s.saltenv, str(target), s.targets.all[target], s.origin) for target, s in rules]
         if self._for_pillar:
             ranked.sort(key=lambda pair: pair[0])
         return [each for _, found in ranked for each in found]
