@@ -23,8 +23,10 @@ ELSEWHERE = {
     "file.managed": "file_mode",  # Salt too warns and goes on
     "file.recurse": "mode",  # Salt too fails
     "pkg.installed": "ignore_types verify_options",  # keys inside `pkg_verify`
+    "http.query": "decode text test test_url",  # Salt's state sets or reads these for its own request
     # The rest are read from `**`.
     "git.config_set git.config_unset": "global",
+    "http.wait_for_successful_query": "request_interval",
     "iptables.append iptables.insert iptables.delete": "chain position save",
     "pkgrepo.managed": "baseurl cache gpgcheck metalink mirrorlist priority type Trusted uri uris url",
 }
@@ -49,7 +51,7 @@ def test_no_argument_of_salt_is_ignored_without_saying_so():
         entry = signature_of(name)
         ours = {*entry.parameters, *entry.lacks, *entry.ignores, *ENGINE_ARGUMENTS, *REQUISITES, "names"}
         unaccounted |= {(name, key) for key in salt_names().states.get(name, ()) if key not in ours}
-    assert unaccounted - elsewhere == set()
+    assert not (left := sorted(unaccounted - elsewhere)), f"build these, or name them in `lacks` or `ignores`: {left}"
 
 
 def test_orch_has_all_that_public_trees_use_and_salt_ships():
