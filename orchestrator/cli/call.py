@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from orchestrator.cli.execute import add_fleet_options, execute
+from orchestrator.cli.pairs import typed
 from orchestrator.cli.parsing import Parser
-from orchestrator.cli.trees import add_tree_options, tree_from, typed
+from orchestrator.cli.trees import add_tree_options, tree_from
 from orchestrator.errors import UsageError
 from orchestrator.run.call import CallJob
 

@@ -49,8 +49,7 @@ def _cast(arguments: Namespace) -> Cast:
 
 def main(arguments: Namespace) -> int:
     tree, inventory = tree_from(arguments), None
-    if not isinstance(nodegroups := tree.options.get("nodegroups") or {}, dict):
-        raise UsageError("--option: `nodegroups` must map names to targets")
+    nodegroups = tree.options.get("nodegroups")
     if arguments.inventory:
         inventory = select(load_inventory(*arguments.inventory), arguments.target, nodegroups=nodegroups)
     elif arguments.target and "target" not in arguments.configured:

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import dataclass, replace
 
+from orchestrator.cli.pairs import salt_options
 from orchestrator.cli.parsing import Parser
 from orchestrator.errors import UsageError
 from orchestrator.inventory.load import load_inventory
@@ -51,4 +52,4 @@ def hosts_from(arguments: Namespace, inventory: tuple[Target, ...] | None = None
 
     inventory = inventory or _inventory(arguments)
     inventory = tuple(map(adjusted, inventory)) if given else inventory
-    return Hosts(inventory, select(inventory, arguments.target))
+    return Hosts(inventory, select(inventory, arguments.target, nodegroups=salt_options(arguments).get("nodegroups")))

@@ -3,14 +3,12 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from orchestrator import yaml_io
+from orchestrator.cli.pairs import nested, salt_options
 from orchestrator.cli.parsing import Parser
 from orchestrator.compiler.compile import Selection
 from orchestrator.errors import UsageError
 from orchestrator.fileserver.spec import Roots, TreeSpec, pillar_beside
-from thin_runtime.common.merging import merged
 
 
 def add_tree_options(parser: Parser) -> None:
@@ -35,30 +33,6 @@ def add_selection_options(parser: Parser) -> None:
     add("--noop", action="append", metavar="SLS_GLOB", help="only report what these SLS files would do")
 
 
-def typed(text: str) -> Any:
-    """A word of the command line as YAML, where that loses nothing: `a: b`, `007` and `1.10` stay text."""
-    try:
-        value = yaml_io.load(text)
-    except yaml_io.YamlError:
-        return text
-    if text[:1] in ("{", "[", "'", '"') or isinstance(value, bool) or text in ("null", "~"):
-        return value
-    return value if isinstance(value, int | float) and str(value) == text else text
-
-
-def _nested(option: str, words: Sequence[str] | None) -> dict[str, Any]:
-    data: dict[str, Any] = {}
-    for word in words or ():
-        path, equals, text = word.partition("=")
-        if not equals or not all(path.split(":")):
-            raise UsageError(f"{option} takes KEY=VALUE")  # the word itself may be a secret
-        value = typed(text)
-        for key in reversed(path.split(":")):
-            value = {key: value}
-        data = merged(data, value)
-    return data
-
-
 def _roots(option: str, words: Sequence[str], saltenv: str) -> Roots:
     roots: dict[str, tuple[Path, ...]] = {}
     for word in words:
@@ -78,8 +52,8 @@ def tree_from(arguments: Namespace, needs_states: bool = True) -> TreeSpec:
         raise UsageError(f"--saltenv: there is no environment `{saltenv}`; there are {', '.join(states)}")
     first = next(iter(states.values()))[0] if states else Path("states")
     pillar = _roots("--pillar", arguments.pillar or list(map(str, pillar_beside(first))), "base")
-    options = _nested("--option", arguments.option)
-    return TreeSpec(states, pillar, _nested("--set", arguments.set), arguments.saltenv, options)
+    options = salt_options(arguments)
+    return TreeSpec(states, pillar, nested("--set", arguments.set), arguments.saltenv, options)
 
 
 def selection_from(arguments: Namespace) -> Selection:

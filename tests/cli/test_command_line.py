@@ -20,6 +20,8 @@ def test_options_stand_anywhere_but_end_at_the_command_of_run(project):
         (["apply", "--local", "test=True"], "a dry run is --test"),
         (["apply", "--local", "--pillar", "nowhere"], "no folder nowhere"),
         (["apply", "--local", "--batch", "0"], "cannot be empty"),
+        (["apply", "--local", "--option", "nodegroups=3"], "`nodegroups` must be a mapping"),
+        (["apply", "--local", "--option", "ext_pilar=[]"], "did you mean `ext_pillar`?"),
         (["apply"], "either -i or --local"),
         (["run", "-i", "nowhere", "true"], "no inventory nowhere"),
         (["hold", "--local"], "either a reason"),
