@@ -136,7 +136,7 @@ class Repositories:
 
 @dataclass(frozen=True, slots=True)
 class Package:
-    """`version` holds conditions, or LATEST. `file` is the package itself, of which only the dependencies are needed."""
+    """`installed` is the host's account of its packages, from `thin_runtime.providers.packages.account`."""
 
     name: str
     version: str = ""
