@@ -136,7 +136,7 @@ class Repositories:
 
 @dataclass(frozen=True, slots=True)
 class Package:
-    """`installed` is the host's account of its packages, from `thin_runtime.providers.packages.account`."""
+    """`version` holds conditions, or LATEST. `file` is the package itself, which needs only its dependencies."""
 
     name: str
     version: str = ""
