@@ -107,6 +107,11 @@ def _with_privileges(arguments: Namespace, hosts: "Hosts") -> "Hosts":
     return replace(hosts, inventory=inventory, chosen=tuple(replace(target, **given) for target in hosts.chosen))
 
 
+def passphrase_of(arguments: Namespace, path: str) -> str:
+    """For a key that is not for logging in: from where the login keys' passphrase comes, or else from the terminal."""
+    return _given(_PHRASE, arguments) or _ask_unseen(f"Enter the passphrase of {path}: ", path)
+
+
 def _given(secret: _Secret, arguments: Namespace) -> str | None:
     name = secret.word.replace("-", "_")
     return _read(secret, getattr(arguments, f"ask_{name}"), getattr(arguments, f"{name}_file"))

@@ -184,3 +184,8 @@ def test_grains_that_cannot_be_reloaded_fail_only_that_state(logged, scratch):
     """
     ran, _ = logged(sls, "--option", f"grains_dir={scratch}")
     assert ran.outcomes == {"spoil": "failed", "next": "changed"}
+
+
+def test_commands_get_a_posix_shell_whatever_the_login_has(project):
+    project.env["SHELL"] = "/usr/bin/fish"
+    assert project.call("cmd.run", "echo $0") == "/bin/sh"

@@ -45,7 +45,9 @@ def items_of(value: "Any") -> "list[str]":
 
 
 def shell_of(host: "Reader", shell: "str | None" = None) -> str:
-    return shell or host.grains.get("shell") or "/bin/sh"
+    """By default the login's own, unless that is csh, fish or another that does not read POSIX commands."""
+    own = str(host.grains.get("shell"))
+    return shell or (own if own.rpartition("/")[2] in ("ash", "bash", "dash", "ksh", "mksh", "zsh") else "/bin/sh")
 
 
 def shell_launch(host: "Reader", command: str, shell: "str | None" = None, **surroundings: "Any") -> "Launch":

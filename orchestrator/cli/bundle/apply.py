@@ -53,14 +53,9 @@ def main(arguments: Namespace) -> int:
     store = Store(arguments.store or default_folder(), bundle.manifest.name)
     if not arguments.roll_back:
         refuse_older(bundle, store)
-    identities = read_identities(arguments.identity or (), partial(_passphrase, arguments))
+    identities = read_identities(arguments.identity or (), partial(logins.passphrase_of, arguments))
     with opened(bundle, identities, store, arguments.memory or memory_folder(), arguments.base or (), trust) as site:
         return _apply(arguments, bundle, site, store)
-
-
-def _passphrase(arguments: Namespace, path: str) -> str:
-    """From where the login keys' passphrase comes, or else from the terminal."""
-    return logins._given(logins._PHRASE, arguments) or logins._ask_unseen(f"Enter the passphrase of {path}: ", path)
 
 
 def _apply(arguments: Namespace, bundle: Bundle, site: Opened, store: Store) -> int:
