@@ -115,12 +115,13 @@ class _Top:
                     seen.update(included)
                     queue += included.items()
                 elif isinstance(targets, dict):
-                    yield _Section(home, str(saltenv), self._file(home, path).targets(saltenv), origin)
+                    yield _Section(home, str(saltenv), self._file(home, path).targets(document, saltenv), origin)
                 elif targets is not None:
                     self._refuse(origin, f"the environment `{saltenv}` must map targets, such as '*', to SLS names")
 
     def _file(self, home: str, path: str) -> TopFile:
-        return kept(self._environments, (TopFile, home, path), TopFile)
+        """A check compares what each host renders, so there none is spared the work."""
+        return kept(self if self._whole else self._environments, (TopFile, home, path), TopFile)
 
     def _document(self, home: str, path: str, parent: Origin | None) -> Document | None:
         try:

@@ -48,9 +48,9 @@ class TopFile:
             self._is_fixed = usual and not re.search(r"\A\s*#(!|jinja2)|\{[{%#]", document.source)
         return self._document
 
-    def targets(self, saltenv: Any) -> Targets:
-        """Of the document that was just given."""
-        assert self._document is not None
+    def targets(self, document: Document, saltenv: Any) -> Targets:
+        if document is not self._document:  # another host has rendered the file since
+            return Targets(document.data[saltenv])
         if saltenv not in self._targets:
-            self._targets[saltenv] = Targets(self._document.data[saltenv])
+            self._targets[saltenv] = Targets(document.data[saltenv])
         return self._targets[saltenv]

@@ -46,7 +46,9 @@ def decode(
     return combine(WholeFile(host, path, Access(host, None, None, None)).steps(content), f"{path} is as wanted")
 
 
-@state("file.cached", lacks=("source_hash_sig", "signed_by_any", "signed_by_all", "keyring", "gnupghome"))
+@state(
+    "file.cached", lacks=("source_hash_sig", "signed_by_any", "signed_by_all", "keyring", "gnupghome", "sig_backend")
+)
 def cached(
     host: "Reader",
     name: str,
