@@ -6,6 +6,8 @@ import re
 import zlib
 from functools import cache, cached_property
 from hashlib import sha256
+from importlib.machinery import SourceFileLoader
+from types import CodeType
 
 import thin_runtime
 from thin_runtime.common import registry
@@ -40,9 +42,24 @@ class Runtime:
 
     @cached_property
     def archive(self) -> bytes:
-        """Modules are packed one by one, so that a host unpacks only those that it imports."""
-        packed = {name: zlib.compress(source) for name, source in self._sources.items()}
-        return marshal.dumps(packed, MARSHAL_VERSION)
+        return _packed(self._sources)
+
+    @cached_property
+    def bytecode(self) -> bytes:
+        """For a host whose Python is like ours. Compiling is most of what a first visit would cost it."""
+        return _packed({name: marshal.dumps(self._code(name)) for name in self._sources})
+
+    def _code(self, name: str) -> CodeType | None:
+        stem = os.path.join(thin_runtime.__path__[0], *name.split(".")[1:])
+        for path in (f"{stem}.py", f"{stem}/__init__.py"):
+            if os.path.isfile(path):
+                return SourceFileLoader(name, path).get_code(name)  # from Python's own cache
+        return compile(self._sources[name], name, "exec")
+
+
+def _packed(modules: dict[str, bytes]) -> bytes:
+    """One by one, so that a host unpacks only those that it imports."""
+    return marshal.dumps({name: zlib.compress(data, 1) for name, data in modules.items()}, MARSHAL_VERSION)
 
 
 @cache

@@ -8,6 +8,7 @@ import os
 import sys
 import zlib
 from _frozen_importlib import ModuleSpec
+from _frozen_importlib_external import MAGIC_NUMBER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,12 +76,15 @@ class Cache:
 
 
 class Importer:
-    def __init__(self, archive: bytes, cache: Cache) -> None:
-        self.sources: "dict[str, bytes]" = marshal.loads(archive)
+    """The archive holds each module's bytecode if it is `compiled`, and otherwise its text."""
+
+    def __init__(self, archive: bytes, compiled: bool, cache: Cache) -> None:
+        self.modules: "dict[str, bytes]" = marshal.loads(archive)
+        self.compiled = compiled
         self.cache = cache
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
-        return ModuleSpec(name, self, is_package=True) if name in self.sources else None  # type: ignore[arg-type]
+        return ModuleSpec(name, self, is_package=True) if name in self.modules else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -88,9 +92,9 @@ class Importer:
     def exec_module(self, module: "ModuleType") -> None:
         name = module.__name__
         cached_as = f"{name}.{sys.hexversion:x}"
-        cached = self.cache.read(cached_as)
+        cached = zlib.decompress(self.modules[name]) if self.compiled else self.cache.read(cached_as)
         if cached is None:
-            code = compile(zlib.decompress(self.sources[name]), name, "exec", optimize=2)
+            code = compile(zlib.decompress(self.modules[name]), name, "exec", optimize=2)
             self.cache.write(cached_as, marshal.dumps(code))
         else:
             code = marshal.loads(cached)
@@ -101,13 +105,15 @@ def main() -> None:
     setup: "dict[str, Any]" = marshal.loads(marshal.load(sys.stdin.buffer))
     state_dir = find_state_dir(setup["state_dir"], setup["may_write"])
     cache = Cache(state_dir, setup["version"], setup["may_write"])
-    archive = cache.read("sources")
-    os.write(1, b"!" if archive else b"?")
+    compiled = setup["magic"] == MAGIC_NUMBER  # the controller's Python has the same bytecode as ours
+    cached_as = f"code.{MAGIC_NUMBER.hex()}" if compiled else "sources"
+    archive = cache.read(cached_as)
+    os.write(1, b"!" if archive else b"=" if compiled else b"?")
     if archive is None:
         archive = marshal.load(sys.stdin.buffer)
         cache.drop_other_versions()
-        cache.write("sources", archive)
-    sys.meta_path.insert(0, Importer(archive, cache))
+        cache.write(cached_as, archive)
+    sys.meta_path.insert(0, Importer(archive, compiled, cache))
 
     from thin_runtime.engine.server import serve
 

@@ -5,6 +5,7 @@ import marshal
 import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from importlib.util import MAGIC_NUMBER
 from itertools import count
 from typing import Any
 
@@ -99,6 +100,7 @@ class Session:
         number, answer = self._expect()
         setup = {
             "version": runtime().version,
+            "magic": MAGIC_NUMBER,
             "state_dir": self._target.state_dir,
             "may_write": may_write,
             "request": (number, "hello", {"may_write": may_write, **hello}),
@@ -176,11 +178,11 @@ class Session:
             self._fail(bug)
 
     def _greet(self, program: Program, data: bytes) -> bytes:
-        """The first byte says whether the host has the runtime."""
-        if data[:1] not in b"?!":
+        """The first byte says whether the host has the runtime (!), or wants its text (?) or its bytecode (=)."""
+        if data[:1] not in b"!?=":
             raise Unreachable(f"{self._target.python or 'python3'} is not Python: it printed {data[:100]!r}")
-        if data[:1] == b"?":
-            program.write(_dumps(runtime().archive))
+        if data[:1] != b"!":
+            program.write(_dumps(runtime().bytecode if data[:1] == b"=" else runtime().archive))
         self._greeted = True
         self._beat()
         return data[1:]

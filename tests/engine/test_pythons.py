@@ -28,4 +28,7 @@ def test_the_runtime_works(project, scratch, python):
         copy: {{cmd.run: [name: cp naïve copié; echo $LC_ALL, cwd: {scratch}/café, creates: {scratch}/café/copié]}}
     """
     assert project.converge(sls, "--python", python).states["copy"]["changes"]["stdout"] == "C"
+    for path in (project.folder / "state_dir/runtime").iterdir():
+        path.write_bytes(path.read_bytes()[:-9])
+    assert project.apply(None, "--python", python).code == 0, "a torn cache is only a miss"
     assert (scratch / "café/copié").read_text() == "grüße\n世界\n"
