@@ -168,6 +168,7 @@ def test_progress_names_the_running_host_and_leaves_only_the_report(project, scr
             time.sleep(0.1)
         return screen
 
+    project.env["SHELL"] = "/bin/sh"  # tmux starts the command with it, and the user's own may be nologin
     wait = f"until test -e {scratch}/go; do sleep .1; done"
     project.write({"states/case.sls": f"first: test.nop\nwait: {{cmd.run: [name: '{wait}']}}"})
     tmux("new", "-d", "-x", "200", shlex.join([*ORCH, "apply", *project.hosts, "case"]) + "; cat")
