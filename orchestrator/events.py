@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Status = Literal["ok", "changed", "failed", "invalid", "unreachable", "locked", "skipped", "unknown"]
+GOOD: tuple[Status, ...] = ("ok", "changed")
 Stream = Literal["stdout", "stderr"]
 
 

@@ -1,9 +1,9 @@
 """`--retry-failed`: which run is meant, and which of its hosts ended badly."""
 
 from orchestrator.errors import UsageError
+from orchestrator.events import GOOD
 from orchestrator.history.filing import Filing
 from orchestrator.history.reader import History, StoredRun, opened
-from orchestrator.report.shapes import GOOD
 
 
 def failed_last_time(filing: Filing, command: str, dry: bool) -> tuple[StoredRun, set[str]]:

@@ -14,7 +14,7 @@ from orchestrator.bridge import bridged
 from orchestrator.compiler.compile import low_state
 from orchestrator.compiler.lowstate import LowState
 from orchestrator.errors import TreeError
-from orchestrator.events import HostFinished, HostOutcome, Notice, RunFinished, RunStarted, Sink
+from orchestrator.events import GOOD, HostFinished, HostOutcome, Notice, RunFinished, RunStarted, Sink
 from orchestrator.inventory.target import Target
 from orchestrator.orchestrate.steps import Step, steps_of
 from orchestrator.orchestrate.tally import Tally
@@ -23,7 +23,7 @@ from orchestrator.report.exit_codes import exit_code
 from orchestrator.report.redaction import Secrets
 from orchestrator.run.apply import ApplyJob
 from orchestrator.run.call import CallJob
-from orchestrator.run.fleet import GOOD, Fleet, new_run_id
+from orchestrator.run.fleet import Fleet, new_run_id
 from orchestrator.run.settings import Settings
 from orchestrator.runtime import find
 from thin_runtime.common.binding import bind_state, retry_rules

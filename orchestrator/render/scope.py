@@ -44,6 +44,12 @@ SALT_OPTIONS: dict[str, Any] = {
 }
 
 
+def shown_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that a host and its templates may see, over Salt's defaults."""
+    shown = {key: value for key, value in options.items() if not str(key).startswith(_HIDDEN_OPTIONS)}
+    return {**SALT_OPTIONS, **shown}
+
+
 class NeedsHost(BaseException):
     """A file template called the host before the run, when it could not yet see what earlier states do."""
 
@@ -83,8 +89,7 @@ class _Visible(HostData):
 
     @cached_property
     def opts(self) -> dict[str, Any]:
-        shown = {key: value for key, value in self._scope.opts.items() if not str(key).startswith(_HIDDEN_OPTIONS)}
-        return {**SALT_OPTIONS, **deepcopy(shown), "saltenv": self._scope.site.saltenv}
+        return {**deepcopy(shown_options(self._scope.opts)), "saltenv": self._scope.site.saltenv}
 
 
 @dataclass(frozen=True)

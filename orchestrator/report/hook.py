@@ -7,12 +7,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
-from orchestrator.events import HostOutcome, RunFinished, RunStarted
+from orchestrator.events import GOOD, HostOutcome, RunFinished, RunStarted
 from orchestrator.report import exit_codes
 from orchestrator.report.json_report import JsonReport
 from orchestrator.report.outlet import warn
 from orchestrator.report.printable import one_line
-from orchestrator.report.shapes import GOOD
 from orchestrator.report.text.summary import run_title, tally
 
 _LONGEST_LIST = 100_000  # the kernel refuses a variable of 128 kB

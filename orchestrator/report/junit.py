@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from html import escape
 
-from orchestrator.events import HostOutcome, RunFinished, RunStarted, StateResult
+from orchestrator.events import GOOD, HostOutcome, RunFinished, RunStarted, StateResult
 from orchestrator.report.document import Document
 from orchestrator.report.printable import headline, one_line, printable, program_output
-from orchestrator.report.shapes import GOOD
 from orchestrator.report.text.results import cause, state_details
 from orchestrator.report.text.style import Paint
 from orchestrator.report.text.summary import run_title

@@ -7,10 +7,10 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from orchestrator.events import HostOutcome, RunFinished, RunStarted, StateResult
+from orchestrator.events import GOOD, HostOutcome, RunFinished, RunStarted, StateResult
 from orchestrator.report.document import Document
 from orchestrator.report.printable import one_line, printable
-from orchestrator.report.shapes import GOOD, run_shape, to_json, verdict
+from orchestrator.report.shapes import run_shape, to_json, verdict
 from orchestrator.report.text.results import cause, command_text, state_details
 from orchestrator.report.text.style import Paint
 from orchestrator.report.text.summary import run_title

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from orchestrator.events import HostOutcome, RunFinished, RunStarted
+from orchestrator.events import GOOD, HostOutcome, RunFinished, RunStarted
 from orchestrator.report.document import Document
 from orchestrator.report.printable import printable
-from orchestrator.report.shapes import GOOD, WORST_FIRST
+from orchestrator.report.shapes import WORST_FIRST
 from orchestrator.report.text.results import WORDS
 from orchestrator.report.text.summary import verdicts
 

@@ -10,7 +10,6 @@ from orchestrator.events import CommandResult, HostOutcome, Returned, RunStarted
 
 FORMAT = 1
 NOT_KEPT = "the output was not stored; --keep-output stores it"  # a warning, on an outcome from the history
-GOOD: tuple[Status, ...] = ("ok", "changed")
 WORST_FIRST: tuple[Status, ...] = ("invalid", "failed", "unreachable", "unknown", "locked", "skipped", "changed", "ok")
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, repeat
 
-from orchestrator.events import HostFinished, HostOutcome, Notice, RunFinished, RunStarted, Sink, Status
+from orchestrator.events import GOOD, HostFinished, HostOutcome, Notice, RunFinished, RunStarted, Sink, Status
 from orchestrator.inventory.target import Target
 from orchestrator.report.exit_codes import exit_code
 from orchestrator.run.crew import Crew, crew_for, with_width
@@ -19,8 +19,6 @@ from orchestrator.run.health import CheckedJob
 from orchestrator.run.settings import Rollout, Settings
 from orchestrator.run.visit import Job, Workplace
 from orchestrator.transport.connector import Connector
-
-GOOD: tuple[Status, ...] = ("ok", "changed")
 
 
 def new_run_id() -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from orchestrator.events import Status
+from orchestrator.events import GOOD, Status
 from orchestrator.run.command import capture
 from orchestrator.run.visit import Job, Visit
 
@@ -28,7 +28,7 @@ class CheckedJob:
 
     async def perform(self, visit: Visit) -> Status:
         status = await self.job.perform(visit)
-        if status not in ("ok", "changed"):
+        if status not in GOOD:
             return status
         checked = await capture(visit, self.health)
         if checked.retcode == 0:

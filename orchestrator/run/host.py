@@ -16,7 +16,7 @@ from orchestrator.pillar.build import build_pillar
 from orchestrator.render.functions import CONTROLLER_FUNCTIONS, OPEN_TO_HOSTS
 from orchestrator.render.grains import grains_of
 from orchestrator.render.plain import plain
-from orchestrator.render.scope import SALT_OPTIONS, Scope
+from orchestrator.render.scope import Scope, shown_options
 from orchestrator.run.mine import Mine
 from orchestrator.run.visit import Visit
 from orchestrator.transport.session import Session
@@ -25,7 +25,6 @@ from thin_runtime.common.errors import HostError
 if TYPE_CHECKING:
     from orchestrator.downloads.counter import Counter
 
-_FOR_THE_CONTROLLER_ALONE = ("ext_pillar", "nodegroups", "gpg_", "age_")  # they may hold keys, and name other hosts
 _MOST_WARNINGS = 1000
 
 
@@ -70,11 +69,10 @@ class Host:
         self.session.handlers.update(self.shelf.handlers())
         self.session.handlers.update(self.downloads.handlers() if self.downloads else {})
         self.session.listeners["output"] = lambda fd, data: self.visit.stream("stderr" if fd == 2 else "stdout", data)
-        opts = {key: value for key, value in self.opts.items() if not key.startswith(_FOR_THE_CONTROLLER_ALONE)}
         answer = await self.session.open(
             link,
             self._may_write,
-            opts={**SALT_OPTIONS, **opts, "controller_functions": sorted(OPEN_TO_HOSTS)},
+            opts={**shown_options(self.opts), "controller_functions": sorted(OPEN_TO_HOSTS)},
             grains={**target.grains, "id": target.name},
             lock=None if self._wait_lock is None else (self._holder(), self._wait_lock),
             tree_python=python,

@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from orchestrator import events
-from orchestrator.events import Event, RunStarted, StateResult, Status
+from orchestrator.events import GOOD, Event, RunStarted, StateResult, Status
 from orchestrator.report.folding import folded
 from orchestrator.report.printable import headline, one_line
-from orchestrator.report.shapes import GOOD
 from orchestrator.report.text.results import cause
 from orchestrator.report.text.summary import run_title, tally
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from orchestrator.events import HostOutcome, RunFinished, RunStarted, Status
+from orchestrator.events import GOOD, HostOutcome, RunFinished, RunStarted, Status
 from orchestrator.report.document import Document
 from orchestrator.report.folding import counted
 from orchestrator.report.printable import one_line
-from orchestrator.report.shapes import GOOD, WORST_FIRST, kept_command, notable
+from orchestrator.report.shapes import WORST_FIRST, kept_command, notable
 from orchestrator.report.spool import Ticket
 from orchestrator.report.text.results import command_text, error_text, shortened, state_text
 from orchestrator.report.text.style import Paint, indented, unpainted

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from orchestrator.events import HostOutcome, RunFinished, RunStarted, Status
+from orchestrator.events import GOOD, HostOutcome, RunFinished, RunStarted, Status
 from orchestrator.report.folding import counted, folded
 from orchestrator.report.printable import one_line, printable
-from orchestrator.report.shapes import GOOD, WORST_FIRST, notable, verdict
+from orchestrator.report.shapes import WORST_FIRST, notable, verdict
 from orchestrator.report.text.results import WORDS, cause
 from orchestrator.report.text.style import Paint, duration, indented
 
