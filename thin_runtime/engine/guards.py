@@ -3,6 +3,7 @@
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.lookups import traverse
+from thin_runtime.engine import path_tests
 from thin_runtime.engine.slots import filled
 from thin_runtime.providers.shell import shell_launch
 
@@ -61,10 +62,15 @@ def _holds(host: "Reader", guard: "Any", options: "dict[str, Any]") -> bool:
 def _command_holds(
     host: "Reader", command: str, timeout: "float | None" = None, success_retcodes: "Any" = None, **how: "Any"
 ) -> bool:
-    done = host.run_opaque(shell_launch(host, str(command), **how), timeout=timeout and float(timeout))
-    if done.timed_out:
-        raise HostError("its guard ran out of time")
-    return done.ok or str(done.retcode) in map(str, as_list(success_retcodes))
+    launch = shell_launch(host, str(command), **how)
+    needs_a_process = timeout or host.deadline or "shell" in how  # only a process can be ended at a dead mount
+    retcode = None if needs_a_process else path_tests.retcode_of(launch)
+    if retcode is None:
+        done = host.run_opaque(launch, timeout=timeout and float(timeout))
+        if done.timed_out:
+            raise HostError("its guard ran out of time")
+        retcode = done.retcode
+    return retcode == 0 or str(retcode) in map(str, as_list(success_retcodes))
 
 
 def _call_holds(
