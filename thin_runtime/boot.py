@@ -52,17 +52,17 @@ class Cache:
             return None
         try:
             with open(f"{self.root}/{self.prefix}{name}", "rb", 0) as file:
-                data = file.read()
+                checksum, data = file.read(4), file.read()
         except OSError:
             return None
-        return data[4:] if len(data) > 4 and data[:4] == zlib.crc32(data[4:]).to_bytes(4, "big") else None
+        return data if data and checksum == zlib.crc32(data).to_bytes(4, "big") else None
 
     def write(self, name: str, data: bytes) -> None:
         """The checksum catches a file that is half written."""
         try:
             if self.writable:
                 with open(f"{self.root}/{self.prefix}{name}", "wb") as file:
-                    file.write(zlib.crc32(data).to_bytes(4, "big") + data)
+                    file.writelines([zlib.crc32(data).to_bytes(4, "big"), data])
         except OSError:
             pass
 

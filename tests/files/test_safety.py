@@ -143,14 +143,14 @@ def test_a_killed_write_leaves_the_old_file_and_no_readable_part(tmp_path, monke
         monkeypatch.setattr(os, "open", like_nfs)
     if (child := os.fork()) == 0:
         try:
-            FileWriter({}).write(str(target), dying())
+            FileWriter().write(str(target), dying())
         finally:
             os._exit(1)
     assert os.waitpid(child, 0)[1] == signal.SIGKILL
     assert target.read_text() == "old"
     left = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.iterdir() if path != target}
     assert left == ({} if nameless else {".file.orch~": 0o600})
-    FileWriter({}).write(str(target), b"new")
+    FileWriter().write(str(target), b"new")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": "new"}
 
 
@@ -163,7 +163,7 @@ def test_swapping_a_folder_for_a_link_during_a_write_has_no_effect(tmp_path):
         (tmp_path / "folder").symlink_to("victim")
         yield b"new"
 
-    FileWriter({}).write(f"{tmp_path}/folder/file", pieces())
+    FileWriter().write(f"{tmp_path}/folder/file", pieces())
     assert (os.listdir(tmp_path / "victim"), os.listdir(tmp_path / "aside")) == ([], ["file"])
 
 

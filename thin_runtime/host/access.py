@@ -47,7 +47,7 @@ class Reader(HostData):
         self.runas: "str | None" = None  # whom tools run as, for a state that does not take `runas` itself
         self.pending: "Effects" = {} if pending is None else pending
         self.deadline = deadline
-        self.files = FileReader(self.pending)
+        self.files = FileReader(pending)
         self.retcode = 0  # a function sets this when it ran a command that failed
         self._escalate = escalate
 
@@ -189,7 +189,7 @@ class Writer(Reader):
 
     def __init__(self, context: "RunContext", chunk: "Chunk | None" = None, deadline: "float | None" = None) -> None:
         super().__init__(context, chunk, None, deadline, lambda: self)
-        self.files = FileWriter(self.pending)
+        self.files = FileWriter()
 
     def change(
         self,

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from typing import Iterator
 
 MOST_LINKS = 40
+_HAS_PROC = os.path.isdir("/proc/self/fd")
 
 
 def pinned(descriptor: int) -> "bytes | None":
     """A path that leads to exactly this open file; None in a chroot without /proc."""
-    path = b"/proc/self/fd/%d" % descriptor
-    return path if os.path.lexists(path) else None
+    return b"/proc/self/fd/%d" % descriptor if _HAS_PROC else None
 
 
 class Place:
@@ -100,16 +100,24 @@ class _Walk:
         place = Place(os.open(b"/", os.O_PATH) if start is None else start, b".", path)
         names = [name for name in route.split(b"/") if name not in (b"", b".")]
         try:
-            for number, name in enumerate(names, 1):
+            for name in names:
                 if place.name != b".":
-                    self._move(place, place.open(os.O_PATH | os.O_DIRECTORY), b".")
+                    self._enter(place)
                 place.name = name
-                if follow or number < len(names):
-                    self._pass_link(place)
+            if follow and names:
+                self._pass_link(place)
         except BaseException:
             os.close(place.folder)
             raise
         return place
+
+    def _enter(self, place: Place) -> None:
+        try:
+            inside = place.open(os.O_PATH | os.O_DIRECTORY)
+        except OSError:  # it may be a link
+            self._pass_link(place)
+            inside = place.open(os.O_PATH | os.O_DIRECTORY)
+        self._move(place, inside, b".")
 
     @staticmethod
     def _move(place: Place, folder: int, name: bytes) -> None:

@@ -9,7 +9,7 @@ from thin_runtime.common.text import to_bytes, to_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterator
+    from typing import Callable, Iterator
 
     from thin_runtime.common.plans import Effects
     from thin_runtime.host.files.foresight import Forecast, Foreseen
@@ -47,13 +47,25 @@ def pieces_of(file: int, path: str) -> "Iterator[bytes]":
         os.close(file)
 
 
+class _NoForecast:
+    """A change that will be applied needs no effects, and working them out would cost a tenth of its time."""
+
+    def __getattr__(self, name: str) -> "Callable[..., Effects]":
+        return lambda *args, **kwargs: {}
+
+
 class FileReader:
-    def __init__(self, pending: "Effects") -> None:
-        self._pending = pending
+    """`pending` is None for a state that is not being rehearsed."""
+
+    def __init__(self, pending: "Effects | None" = None) -> None:
+        self._rehearsing = pending is not None
+        self._pending = {} if pending is None else pending
 
     @property
     def forecast(self) -> "Forecast":
         """For the `effects` of a change."""
+        if not self._rehearsing:
+            return _NoForecast()  # type: ignore[return-value]
         from thin_runtime.host.files.foresight import Forecast
 
         return Forecast(self._pending)

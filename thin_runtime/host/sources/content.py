@@ -111,7 +111,7 @@ class OnDisk:
 
         path = f"{self._folder.__enter__()}/{self._name}"
         try:
-            FileWriter({}).write(path, self._content.pieces(), *self._access, durable=False)
+            FileWriter().write(path, self._content.pieces(), *self._access, durable=False)
         except BaseException:
             self._folder.__exit__()
             raise

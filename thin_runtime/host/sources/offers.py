@@ -28,7 +28,7 @@ def offer(host: "Reader", kind: str, **what: "Any") -> "list[Offered] | None":
 
 def lay(folder: str, name: str, pieces: "bytes | Iterable[bytes]", uid: "int | None" = None) -> None:
     """Write a file in a scratch folder, which even a dry run may. The folders in its name are made too."""
-    files, path = FileWriter({}), folder
+    files, path = FileWriter(), folder
     for part in name.split("/")[:-1]:
         path += f"/{part}"
         if files.kind(path) is None:

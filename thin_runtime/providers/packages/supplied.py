@@ -150,7 +150,7 @@ class _SuppliedApt(_Supplied, Apt):
         if site:
             lay(folder, "sources.list", to_bytes(source + site))
             for name in set(self.host.files.names(_LISTS)) - set(self.host.files.names(f"{folder}/lists")):
-                FileWriter({}).symlink(f"{folder}/lists/{name}", f"{_LISTS}/{name}")
+                FileWriter().symlink(f"{folder}/lists/{name}", f"{_LISTS}/{name}")
 
 
 def _as_options(settings: "Mapping[str, str]") -> "list[str]":
@@ -192,5 +192,5 @@ class _SuppliedDnf(_Supplied, Dnf):
         for file in (file for file in files if file.about in named):
             lay(folder, f"pool/{file.address}", file.pieces())
             for index in indexes:
-                FileWriter({}).symlink(f"{folder}/{index}/{file.address}", f"../pool/{file.address}")
+                FileWriter().symlink(f"{folder}/{index}/{file.address}", f"../pool/{file.address}")
         return command
