@@ -71,9 +71,6 @@ class Connector:
 
     @cached_property
     def ssh(self) -> "SshLogins":
-        from orchestrator.transport.ssh.library import import_asyncssh
-
-        import_asyncssh()
         from orchestrator.transport.ssh.logins import SshLogins
 
         _raise_file_limit()

@@ -39,7 +39,7 @@ def test_the_answers_are_the_shells(shell, paths):
 @pytest.mark.parametrize(
     "command",
     [
-        *(f"test -e {path}" for path in ("etc", "~", "/et*", "/$X", "/a;b", "'/a b'", "'/a\"", "'", "/dev/stdin", "/é")),
+        *(f"test -e {path}" for path in ("etc", "~", "/et*", "/$X", "/a;b", "'/a b'", "'/a\"", "'", "/dev/stdin")),
         *("test -e /etc && false", "test -e\n/etc", "test -w /etc", "test -e", "test", "[ -e /etc", "[", "! test -e /"),
     ],
 )

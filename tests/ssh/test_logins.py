@@ -199,3 +199,16 @@ def test_rsa_keys_and_a_server_with_only_old_algorithms(site):
     )
     said = site.said("--key", key, "--accept-new-host-keys", "echo in")
     assert said["modern"] == said["allowed"] == "in" and "No matching" in said["default"]
+
+
+def test_a_key_in_a_file_signs_without_asking_first_and_a_wrong_one_leads_on_to_the_next(site):
+    site.sshd(2201, "LogLevel VERBOSE")
+    site.roster(first={"port": 2201}, second={"port": 2201, "priv": str(site.keygen("wrong"))})
+    assert site.said("echo in") == {"first": "in", "second": "in"}
+    log = site.host.sh("cat /srv/2201.log")
+    assert (log.count("Accepted publickey"), log.count("Failed publickey"), log.count("Postponed")) == (2, 1, 0)
+
+
+def test_a_list_of_key_algorithms_that_leaves_none_is_refused(site):
+    site.roster(web={})
+    assert "must be a list with an algorithm" in site.said("-o", "PubkeyAcceptedAlgorithms=nonesuch", "true")["web"]

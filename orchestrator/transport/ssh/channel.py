@@ -10,7 +10,7 @@ import asyncssh
 from orchestrator.errors import LinkLost, Unreachable
 from orchestrator.inventory.target import Target
 from orchestrator.transport.pipe import Channel, Pipe, ShellLink
-from orchestrator.transport.ssh.dial import stop_acknowledging
+from orchestrator.transport.ssh.connection import Connection
 from orchestrator.transport.ssh.options import Options
 from orchestrator.transport.ssh.patterns import matches
 from orchestrator.transport.ssh.route import Hop
@@ -86,7 +86,7 @@ def _names_matching(patterns: tuple[str, ...]) -> list[str]:
 
 
 class SshLink(ShellLink):
-    def __init__(self, target: Target, hop: Hop, connection: asyncssh.SSHClientConnection, spent: float) -> None:
+    def __init__(self, target: Target, hop: Hop, connection: Connection, spent: float) -> None:
         super().__init__(target, hop.limit, spent)
         self._connection = connection
         self._environment = _environment(hop.options)
@@ -105,7 +105,7 @@ class SshLink(ShellLink):
             if isinstance(error, asyncssh.ChannelOpenError) and self.alive:
                 raise Unreachable(f"the host allows no session: {error.reason}") from None
             raise LinkLost("the connection was lost") from None
-        stop_acknowledging(self._connection)
+        self._connection.stop_hurrying()
         return session
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from typing import Any
 
+from orchestrator.errors import Unreachable
 from orchestrator.transport.ssh.config import in_user_shell
 from orchestrator.transport.ssh.route import Hop
 
@@ -17,18 +18,38 @@ _FAMILIES = {"any": socket.AF_UNSPEC, "inet": socket.AF_INET, "inet6": socket.AF
 _Address = tuple[Any, ...]
 
 
+class Dropped(Unreachable):
+    """The server hung up before authentication, as a busy one does."""
+
+
 class Direct:
+    """Starts to connect when it is made. As a context manager it closes a socket that asyncssh has not taken."""
+
     def __init__(self, hop: Hop, threads: Executor) -> None:
         self._hop = hop
         self._threads = threads
+        self._taken = False
+        self._opening = asyncio.create_task(self._open())
+
+    def __enter__(self) -> "Direct":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        opening = self._opening
+        if not (self._taken or opening.cancel() or opening.cancelled() or opening.exception()):
+            opening.result().close()
 
     async def create_connection(self, factory: Callable[[], Any], host: str, port: int) -> tuple[Any, Any]:
-        *earlier, last = await self._look_up(host, port)
+        stream = await self._opening
+        self._taken = True
+        return await asyncio.get_running_loop().create_connection(factory, sock=stream)
+
+    async def _open(self) -> socket.socket:
+        *earlier, last = await self._look_up(self._hop.host, self._hop.port)
         for address in earlier:  # one that is silent must leave time for the others
             with suppress(OSError, asyncio.TimeoutError):
-                seconds = min(10, self._hop.limit / (len(earlier) + 1))
-                return await asyncio.wait_for(self._connect(factory, address), seconds)
-        return await self._connect(factory, last)
+                return await asyncio.wait_for(self._connect(address), min(10, self._hop.limit / (len(earlier) + 1)))
+        return await self._connect(last)
 
     async def _look_up(self, host: str, port: int) -> list[_Address]:
         family = _FAMILIES[self._hop.options.choice("addressfamily", *_FAMILIES)]
@@ -37,35 +58,17 @@ class Direct:
             return list(socket.getaddrinfo(*question, flags=socket.AI_NUMERICHOST))
         return list(await asyncio.get_running_loop().run_in_executor(self._threads, socket.getaddrinfo, *question))
 
-    async def _connect(self, factory: Callable[[], Any], address: _Address) -> tuple[Any, Any]:
-        loop, stream = asyncio.get_running_loop(), socket.socket(*address[:3])
+    async def _connect(self, address: _Address) -> socket.socket:
+        stream = socket.socket(*address[:3])
         try:
             stream.setblocking(False)
             if source := self._hop.options.text("bindaddress"):
                 stream.bind((source, 0))
-            await loop.sock_connect(stream, address[4])
+            await asyncio.get_running_loop().sock_connect(stream, address[4])
         except BaseException:
             stream.close()
             raise
-        return await loop.create_connection(lambda: _acknowledging(factory(), stream), sock=stream)
-
-
-def _acknowledging(connection: Any, stream: socket.socket) -> Any:
-    """Until a session starts, sshd holds back a small packet while another is unacknowledged: 40 ms each time."""
-    receive = connection.data_received
-
-    def data_received(data: bytes) -> None:
-        receive(data)
-        with suppress(OSError):
-            stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
-
-    if hasattr(socket, "TCP_QUICKACK"):
-        connection.data_received = data_received
-    return connection
-
-
-def stop_acknowledging(connection: object) -> None:
-    vars(connection).pop("data_received", None)
+        return stream
 
 
 class Proxy:

@@ -12,6 +12,7 @@ import asyncssh
 from asyncssh.public_key import decode_ssh_public_key
 
 from orchestrator.transport.ssh import algorithms
+from orchestrator.transport.ssh.connection import Connection, connect
 from orchestrator.transport.ssh.keys import KeyFile, Keyring, agent_path
 from orchestrator.transport.ssh.route import Hop
 from orchestrator.transport.ssh.trust import HostKey, LoginRefused, Refused, Trust, TryAgain
@@ -38,10 +39,10 @@ class Handshake(asyncssh.SSHClient):
         self._takes_password = self._asked = False
         self._verdict: Exception | None = None
 
-    async def connect(self, tunnel: Any) -> asyncssh.SSHClientConnection:
+    async def connect(self, way: Any) -> Connection:
         """Raises Refused, TryAgain, or what asyncssh does if the connection fails before the login."""
         try:
-            return await asyncssh.connect(self._hop.host, self._hop.port, tunnel=tunnel, **self._arguments())
+            return await connect(way, self._hop.host, self._hop.port, lambda: self, **self._arguments())
         except asyncssh.HostKeyNotVerifiable as error:
             if self._verdict is None and self._trust.authorities:
                 _log.info("%s: the host's certificate is not valid: %s", self._hop.host, error.reason)
@@ -58,16 +59,15 @@ class Handshake(asyncssh.SSHClient):
         options, trust = self._hop.options, self._trust
         return {
             "config": None,
-            "client_factory": lambda: self,
             "username": self._hop.user,
-            "known_hosts": ([], [], self._revoked() if trust.authorities else []),
+            "known_hosts": ((), (), tuple(self._revoked()) if trust.authorities else ()),
             "host_key_alias": options.text("hostkeyalias") or None,
             "server_host_key_algs": algorithms.for_host_key(options, trust.kinds(), bool(trust.authorities)),
             "pubkey_signature_algs": algorithms.for_user_key(options),
             "kex_algs": algorithms.chosen(options, "kexalgorithms"),
             "encryption_algs": algorithms.chosen(options, "ciphers"),
             "mac_algs": algorithms.chosen(options, "macs"),
-            "compression_algs": ["zlib@openssh.com", "none"][:: 1 if options.flag("compression") else -1],
+            "compression_algs": ("zlib@openssh.com", "none")[:: 1 if options.flag("compression") else -1],
             "x509_trusted_certs": None,
             "x509_trusted_cert_paths": None,
             "client_keys": None,
@@ -90,7 +90,7 @@ class Handshake(asyncssh.SSHClient):
                 keys.append(decode_ssh_public_key(b64decode(key)))
         return keys
 
-    def _methods(self) -> list[str]:
+    def _methods(self) -> tuple[str, ...]:
         options = self._hop.options
         allowed = {
             "publickey": options.text("pubkeyauthentication").lower() not in ("no", "false"),
@@ -98,7 +98,7 @@ class Handshake(asyncssh.SSHClient):
             "keyboard-interactive": options.flag("kbdinteractiveauthentication", default=True),
             "gssapi-with-mic": options.flag("gssapiauthentication"),
         }
-        return [name for name in options.text("preferredauthentications", _METHODS).split(",") if allowed.get(name)]
+        return tuple(filter(allowed.get, options.text("preferredauthentications", _METHODS).split(",")))
 
     def _forwarded_agent(self) -> str | bool:
         setting = self._hop.options.text("forwardagent", "no")

@@ -1,50 +1,55 @@
-"""Logins: the time limit, bastions that are shared, and new tries after a drop."""
+"""Logins: the time limit, bastions that are shared, and new tries after a drop.
+
+Importing asyncssh takes as long as a round trip, so a thread does that while the first connections are made.
+"""
 
 import asyncio
 import logging
-import os
 import random
-import re
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
-
-import asyncssh
-from asyncssh import SSHClientConnection
 
 from orchestrator.errors import Unreachable
 from orchestrator.inventory.target import Target
 from orchestrator.transport.link import Link, LoginSettings
-from orchestrator.transport.ssh.channel import SshLink
-from orchestrator.transport.ssh.dial import Direct, Proxy
-from orchestrator.transport.ssh.handshake import Handshake
-from orchestrator.transport.ssh.keys import Keyring
+from orchestrator.transport.ssh.dial import Direct, Dropped, Proxy
 from orchestrator.transport.ssh.known_hosts import KnownHosts
+from orchestrator.transport.ssh.library import import_asyncssh
 from orchestrator.transport.ssh.route import Hop, Routes
 from orchestrator.transport.ssh.trust import Refused, Trust, TryAgain
 
+if TYPE_CHECKING:
+    from orchestrator.transport.ssh.connection import Connection
+    from orchestrator.transport.ssh.keys import Keyring
+
 _log = logging.getLogger(__name__)
 _PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 3)  # seconds, before each new try
-_PROXY_WAS_DROPPED = re.compile(rb"exchange_identification|Connection reset")
 _PRIVATE_OPTIONS = ("setenv",)
-
-
-class _Dropped(Unreachable):
-    """The server hung up before authentication, as a busy one does."""
 
 
 class SshLogins:
     def __init__(self, settings: LoginSettings, routes: Routes) -> None:
-        self.keyring = Keyring(settings.passphrases)
         self._settings = settings
         self._routes = routes
         self._known_hosts = cache(KnownHosts)
         self._threads = ThreadPoolExecutor(64, "orch-names")  # the loop's own pool is too small for slow look-ups
-        self._bastions: dict[str, asyncio.Task[SSHClientConnection]] = {}
+        self._bastions: dict[str, asyncio.Task[Connection]] = {}
         self._proxies: set[asyncio.Task[None]] = set()
         self._turns: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
+
+    @cached_property
+    def keyring(self) -> "Keyring":
+        import_asyncssh()
+        from orchestrator.transport.ssh.keys import Keyring
+
+        return Keyring(self._settings.passphrases)
+
+    @cached_property
+    def _importing(self) -> "asyncio.Future[None]":
+        return asyncio.get_running_loop().run_in_executor(self._threads, import_asyncssh)
 
     async def route(self, target: Target) -> Hop:
         if self._routes.config.may_block:
@@ -63,16 +68,18 @@ class SshLogins:
             _log.info("%s: %s %s (%s)", target.name, option.keyword, shown, option.place)
         connection = await self.log_in(hop)
         _log.info("%s: logged in after %.0f ms", target.name, (time.monotonic() - began) * 1000)
+        from orchestrator.transport.ssh.channel import SshLink
+
         return SshLink(target, hop, connection, time.monotonic() - began)
 
-    async def log_in(self, hop: Hop) -> SSHClientConnection:
+    async def log_in(self, hop: Hop) -> "Connection":
         """Raises Unreachable."""
         try:
             return await asyncio.wait_for(self._persist(hop), hop.limit)
         except asyncio.TimeoutError:
             raise Unreachable(f"timed out after {hop.limit:g} s, connecting to {hop}") from None
 
-    async def _persist(self, hop: Hop) -> SSHClientConnection:
+    async def _persist(self, hop: Hop) -> "Connection":
         trust, pauses = self.trust(hop), iter(_PAUSES)
         server = hop.host, hop.port, str(hop.through), hop.proxy_command
         turns = self._turns.setdefault(server, asyncio.Semaphore(self._settings.logins_at_once))
@@ -82,41 +89,33 @@ class SshLogins:
                     return await self._attempt(hop, trust)
             except TryAgain:
                 continue
-            except _Dropped as error:
+            except Dropped as error:
                 if (pause := next(pauses, None)) is None:
                     raise Unreachable(f"{error}, {len(_PAUSES) + 1} times") from None
                 _log.info("%s: %s; trying again", hop.host, error)
                 await asyncio.sleep(pause * random.uniform(0.5, 1.5))
 
-    async def _attempt(self, hop: Hop, trust: Trust) -> SSHClientConnection:
-        handshake = Handshake(hop, trust, self.keyring)
+    async def _attempt(self, hop: Hop, trust: Trust) -> "Connection":
+        if hop.through:
+            return await self._over(await self._bastion(hop.through), hop, trust)
         if hop.proxy_command:
-            return await self._by_proxy(hop, handshake)
-        tunnel = await self._bastion(hop.through) if hop.through else Direct(hop, self._threads)
-        try:
-            return await handshake.connect(tunnel)
-        except (asyncssh.Error, OSError, ValueError) as error:
-            raise _explained(error, hop) from None
+            proxy = Proxy(hop.proxy_command)
+            connection = await self._over(proxy, hop, trust)
+            task = asyncio.create_task(_close_after(connection, proxy))
+            self._proxies.add(task)
+            task.add_done_callback(self._proxies.discard)
+            return connection
+        with Direct(hop, self._threads) as direct:
+            return await self._over(direct, hop, trust)
 
-    async def _by_proxy(self, hop: Hop, handshake: Handshake) -> SSHClientConnection:
-        proxy = Proxy(hop.proxy_command)
-        try:
-            try:
-                connection = await handshake.connect(proxy)
-            except BaseException:
-                await proxy.close()
-                raise
-        except (asyncssh.Error, OSError, ValueError) as error:
-            # The command may be an ssh whose own login was refused, so only a drop that it names is tried again.
-            kind = _Dropped if _PROXY_WAS_DROPPED.search(proxy.said) else Unreachable
-            said = " ".join(proxy.said.decode(errors="replace").split())
-            raise kind(f"ProxyCommand `{hop.proxy_command}` gave no connection: {said or error}") from None
-        task = asyncio.create_task(_close_after(connection, proxy))
-        self._proxies.add(task)
-        task.add_done_callback(self._proxies.discard)
-        return connection
+    async def _over(self, way: object, hop: Hop, trust: Trust) -> "Connection":
+        if not self._importing.done():
+            await asyncio.shield(self._importing)
+        from orchestrator.transport.ssh.attempt import attempt
 
-    async def _bastion(self, hop: Hop) -> SSHClientConnection:
+        return await attempt(hop, trust, self.keyring, way)
+
+    async def _bastion(self, hop: Hop) -> "Connection":
         task = self._bastions.get(str(hop))
         if task is None or (task.done() and _worth_another_login(task)):
             _log.info("logging in to the bastion %s", hop)
@@ -132,34 +131,22 @@ class SshLogins:
         for task in reversed(self._bastions.values()):
             if not task.cancel() and not task.cancelled() and task.exception() is None:
                 task.result().close()
-        self.keyring.close()
+        if "keyring" in vars(self):
+            self.keyring.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
         await asyncio.gather(*self._bastions.values(), return_exceptions=True)
         if self._proxies:
             await asyncio.wait(self._proxies, timeout=1)
 
 
-async def _close_after(connection: SSHClientConnection, proxy: Proxy) -> None:
+async def _close_after(connection: "Connection", proxy: Proxy) -> None:
     try:
         await connection.wait_closed()
     finally:
         await proxy.close()
 
 
-def _worth_another_login(task: "asyncio.Task[SSHClientConnection]") -> bool:
+def _worth_another_login(task: "asyncio.Task[Connection]") -> bool:
     if task.cancelled():
         return True
     return task.result().is_closed() if task.exception() is None else not isinstance(task.exception(), Refused)
-
-
-def _explained(error: Exception, hop: Hop) -> Unreachable:
-    place = f"{hop.host} port {hop.port}"
-    if isinstance(error, (asyncssh.ConnectionLost, ConnectionResetError, BrokenPipeError)):
-        return _Dropped(f"{place} closed the connection before the login")
-    if isinstance(error, asyncssh.ChannelOpenError) and hop.through:
-        return Unreachable(f"the bastion {hop.through.host} cannot reach {place}: {error.reason}")
-    if isinstance(error, socket.gaierror):
-        return Unreachable(f"cannot resolve the name {hop.host}: {error.strerror}")
-    if isinstance(error, OSError) and error.errno:
-        return Unreachable(f"cannot connect to {place}: {os.strerror(error.errno)}")
-    return Unreachable(f"cannot connect to {place}: {str(error)[:600]}")
