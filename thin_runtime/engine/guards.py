@@ -3,8 +3,8 @@
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError
 from thin_runtime.common.lookups import traverse
-from thin_runtime.engine import path_tests
 from thin_runtime.engine.slots import filled
+from thin_runtime.providers.plain_commands import path_test
 from thin_runtime.providers.shell import shell_launch
 
 TYPE_CHECKING = False
@@ -64,7 +64,7 @@ def _command_holds(
 ) -> bool:
     launch = shell_launch(host, str(command), **how)
     needs_a_process = timeout or host.deadline or "shell" in how  # only a process can be ended at a dead mount
-    retcode = None if needs_a_process else path_tests.retcode_of(launch)
+    retcode = None if needs_a_process else path_test(launch)
     if retcode is None:
         done = host.run_opaque(launch, timeout=timeout and float(timeout))
         if done.timed_out:

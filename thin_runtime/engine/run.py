@@ -152,10 +152,15 @@ class Run:
 
     def _apply(self, performance: Performance, change: "Change") -> "Outcome":
         self._context.processes.stop_if_asked()
-        self._context.channel.flush()  # the results so far must not die with us
+        if not self._only_writes_files(performance.chunk):
+            self._context.channel.flush()  # the change may end us or the link, and the results so far must be out
         self._triggers.before_change(performance.chunk)
         outcome = self._apply_merged(performance, change) if change.batch is not None else None
         return outcome or change.apply(performance.writer())
+
+    def _only_writes_files(self, chunk: Chunk) -> bool:
+        """Such a change takes no longer than a packet, so the results of a row of them leave together."""
+        return chunk.function.startswith("file.") and self._context.tree_entry is None
 
     def _apply_merged(self, performance: Performance, change: "Change") -> "Outcome | None":
         from thin_runtime.engine import batching

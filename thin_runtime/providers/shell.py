@@ -5,6 +5,7 @@ import os
 from thin_runtime.common.binding import as_list
 from thin_runtime.common.errors import HostError, Missing
 from thin_runtime.common.text import to_text
+from thin_runtime.providers.plain_commands import without_shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def program_launch(
         variables["PATH"] = f"{prepend_path}:{variables.get('PATH', os.defpath)}"
     launch.cwd = _folder(host, str(cwd)) if cwd else _home(host, launch)
     launch.env = variables
-    return launch
+    return launch if shell else without_shell(launch)
 
 
 def _umask_of(umask: "str | int | None") -> "int | None":
