@@ -3,6 +3,7 @@
 It is sent as text for every run and can import nothing of ours, so it stays small.
 """
 
+import gc
 import marshal
 import os
 import sys
@@ -102,6 +103,7 @@ class Importer:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # most of what a short run makes lives to its end
     setup: "dict[str, Any]" = marshal.loads(marshal.load(sys.stdin.buffer))
     state_dir = find_state_dir(setup["state_dir"], setup["may_write"])
     cache = Cache(state_dir, setup["version"], setup["may_write"])

@@ -74,7 +74,7 @@ def main(words: list[str]) -> int:
 
 def run() -> None:
     # Most of what a run allocates lives to its end, and the collector would search it again and again.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(500_000, 20, 100)
     as_salt_ssh = os.path.basename(sys.argv[0]) == "salt-ssh"  # through a link
     code = main(["salt-ssh"] * as_salt_ssh + sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):

@@ -137,9 +137,14 @@ class Draft:
         return self._overwrite()
 
     def _take_place(self) -> None:
+        if not self._named and self._old is None:
+            try:
+                return self._link_as(self._place)
+            except FileExistsError:
+                pass  # a link is there, or a file that was made meanwhile
         draft = self._place.draft
         if not self._named:
-            os.link(pinned(self._file) or b"", draft.name, dst_dir_fd=draft.folder, follow_symlinks=True)
+            self._link_as(draft)
             self._named = True
         found = draft.status()
         if found is None or not os.path.samestat(found, os.fstat(self._file)):
@@ -147,6 +152,10 @@ class Draft:
             raise HostError(f"{self._place.path}: something else is writing this file too")
         draft.move_to(self._place)
         self._named = False
+        return None
+
+    def _link_as(self, place: Place) -> None:
+        os.link(pinned(self._file) or b"", place.name, dst_dir_fd=place.folder, follow_symlinks=True)
 
     def _overwrite(self) -> None:
         """The last resort. The content is complete by now, and room is reserved, so only a kill can tear the file."""
