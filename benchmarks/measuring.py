@@ -39,8 +39,8 @@ def _sample(pid: int, cost: Cost, over: threading.Event) -> None:
             cost.processes = max(cost.processes, len(memory))
 
 
-def measured(project: Project, command: Sequence[str | Path], memory: bool = False) -> Cost:
-    """The command must succeed."""
+def measured(project: Project, command: Sequence[str | Path], memory: bool = False, also_good: int = 0) -> Cost:
+    """The command must exit with 0 or `also_good`."""
     cost, over, began = Cost(), threading.Event(), time.monotonic()
     with tempfile.TemporaryFile() as output:
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
@@ -51,7 +51,7 @@ def measured(project: Project, command: Sequence[str | Path], memory: bool = Fal
         process.returncode = os.waitstatus_to_exitcode(status)
         over.set()
         cost.wall, cost.cpu = time.monotonic() - began, usage.ru_utime + usage.ru_stime
-        if process.returncode:
+        if process.returncode not in (0, also_good):
             output.seek(0)
             raise SystemExit(f"exit {process.returncode} from {command}:\n{output.read(3000).decode(errors='replace')}")
     cost.resident = max(cost.resident, usage.ru_maxrss / 1000)
