@@ -85,7 +85,7 @@ EDITS = {
     ),
     "ini-absent": (
         "ini.options_absent",
-        {"sections": {"a": ["k"]}},
+        {"sections": {"a": ["k", "k"]}},
         b"[a]\nk=\n[b]\nk=1\n[a]\nk=2\n",
         b"[a]\n[b]\nk=1\n[a]\n",
     ),
@@ -213,3 +213,17 @@ def test_text_counts_as_present_when_whole_lines_have_its_words():
             expected = [] if re.search(pattern, text, re.MULTILINE) else [piece]
             assert _missing(text, [piece]) == expected, text
             assert _missing(text, [piece] * 9) == expected * 9, text
+
+
+def test_states_that_share_an_ini_file_see_it_as_it_is_now(project, scratch):
+    path = scratch / "app.ini"
+    path.write_text("[a]\nk = 1\n")
+    ran = project.apply(f"""
+        as-it-is: {{ini.options_present: [name: {path}, sections: {{a: {{k: 1}}}}]}}
+        held-back: {{ini.options_present: [name: {path}, sections: {{a: {{k: 2}}}}, noop: true]}}
+        still: {{ini.options_present: [name: {path}, sections: {{a: {{k: 1}}}}]}}
+        drift: {{cmd.run: [name: sed -i s/1/3/ {path}]}}
+        mended: {{ini.options_present: [name: {path}, sections: {{a: {{k: 1}}}}]}}
+    """)
+    assert [ran.outcomes[id_] for id_ in ("as-it-is", "still", "mended")] == ["ok", "ok", "changed"]
+    assert path.read_text() == "[a]\nk = 1\n"

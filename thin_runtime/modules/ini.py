@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @function("ini.get_ini", effect=READS)
 def get_ini(host: "Reader", file_name: str, separator: str = "=", encoding: "str | None" = None) -> "dict[str, Any]":
     """The options before the first section, and each section with its own."""
-    ini = IniFile(host, file_name, separator, encoding)
+    ini = IniFile.at(host, file_name, separator, encoding)
     return {**ini.options(None), **{name: ini.options(name) for name in ini.names()}}
 
 
@@ -23,7 +23,7 @@ def get_section(
     host: "Reader", file_name: str, section: "str | None", separator: str = "=", encoding: "str | None" = None
 ) -> "dict[str, str]":
     """The options of a section; none if it is not there."""
-    return IniFile(host, file_name, separator, encoding).options(str(section) if section else None)
+    return IniFile.at(host, file_name, separator, encoding).options(str(section) if section else None)
 
 
 @function("ini.get_option", effect=READS)
@@ -62,7 +62,7 @@ def remove_option(
     encoding: "str | None" = None,
 ) -> "str | None":
     """Remove an option, and give the value that it had."""
-    ini = IniFile(host, file_name, separator, encoding)
+    ini = IniFile.at(host, file_name, separator, encoding)
     value = ini.remove(str(section) if section else None, str(option))
     carried_out(host, ini.plan({} if value is None else {option: value}))
     return value
@@ -73,7 +73,7 @@ def remove_section(
     host: "Writer", file_name: str, section: str, separator: str = "=", encoding: "str | None" = None
 ) -> "dict[str, str] | None":
     """Remove a section, and give the options that it had."""
-    ini = IniFile(host, file_name, separator, encoding)
+    ini = IniFile.at(host, file_name, separator, encoding)
     options = ini.remove_section(str(section))
     carried_out(host, ini.plan({} if options is None else {section: options}))
     return options

@@ -15,15 +15,30 @@ if TYPE_CHECKING:
     from thin_runtime.host.access import Reader
 
 
+class _Untouched(dict):  # type: ignore[type-arg]
+    """For each path, the last reading that a state left as it was. The next state takes it, if the text is the same."""
+
+
 class IniFile(Ini):
-    def __init__(
-        self, host: "Reader", name: str, separator: str, encoding: "str | None", no_spaces: bool = False
-    ) -> None:
-        self._document = Document(host, name, encoding)
-        super().__init__(lines_of(self._document.text), line_end_in(self._document.text), separator, no_spaces)
+    def __init__(self, document: Document, separator: str, no_spaces: bool) -> None:
+        super().__init__(lines_of(document.text), line_end_in(document.text), separator, no_spaces)
+        self._document = document
+        self._read_from = document.text, separator, no_spaces
+
+    @classmethod
+    def at(
+        cls, host: "Reader", name: str, separator: str, encoding: "str | None", no_spaces: bool = False
+    ) -> "IniFile":
+        document = Document(host, name, encoding)
+        ini: "IniFile | None" = host.kept(_Untouched).pop(document.path, None)
+        if ini is None or ini._read_from != (document.text, separator, no_spaces):
+            return cls(document, separator, no_spaces)
+        ini._document = document
+        return ini
 
     def plan(self, changes: "dict[str, Any]") -> "Plan":
         if not changes:
+            self._document.host.kept(_Untouched)[self._document.path] = self
             return Unchanged(f"{self._document.path} is as wanted")
         return self._document.plan(self.text(), changes=changes)
 
@@ -50,7 +65,7 @@ def options_present(
     removes all other options and sections. Lines that are written have a space on each side of `separator`, unless
     `no_spaces`. A new option takes the place of a line that has it commented out with `#`.
     """
-    ini, wanted = IniFile(host, name, separator, encoding, no_spaces), _mapping(sections)
+    ini, wanted = IniFile.at(host, name, separator, encoding, no_spaces), _mapping(sections)
     bodies = {section: _mapping(body) for section, body in wanted.items() if isinstance(body, dict)}
     strict = strict and bool(wanted)
     changes = _set_options(ini, None, {key: value for key, value in wanted.items() if key not in bodies}, strict)
@@ -84,12 +99,12 @@ def options_absent(
     encoding: "str | None" = None,
 ) -> "Plan":
     """Remove options. `sections` maps each section to a list of keys; a name with no list is a key outside them."""
-    ini = IniFile(host, name, separator, encoding)
+    ini = IniFile.at(host, name, separator, encoding)
     changes: "dict[str, Any]" = {}
     for section, keys in _mapping(sections).items():
         if isinstance(keys, (list, dict)) or section in ini.names():
             listed = keys if isinstance(keys, dict) else as_list(keys)
-            removed = {str(key): ini.remove(section, str(key)) for key in listed}
+            removed = {key: ini.remove(section, key) for key in dict.fromkeys(map(str, listed))}
             changes[section] = {key: value for key, value in removed.items() if value is not None} or None
         else:
             changes[section] = ini.remove(None, section)
@@ -113,6 +128,6 @@ def sections_absent(
     host: "Reader", name: str, sections: "list[str] | None" = None, separator: str = "=", encoding: "str | None" = None
 ) -> "Plan":
     """Remove each of `sections`, with all that it holds."""
-    ini = IniFile(host, name, separator, encoding)
+    ini = IniFile.at(host, name, separator, encoding)
     removed = {section: ini.remove_section(section) for section in dict.fromkeys(_names(sections))}
     return ini.plan({section: options for section, options in removed.items() if options is not None})
