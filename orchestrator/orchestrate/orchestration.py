@@ -4,20 +4,20 @@ import asyncio
 import signal
 import time
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
 from orchestrator import events
 from orchestrator.bridge import bridged
 from orchestrator.compiler.compile import low_state
-from orchestrator.compiler.lowstate import LowState
+from orchestrator.compiler.lowstate import Chunk, LowState
 from orchestrator.errors import TreeError
-from orchestrator.events import GOOD, HostFinished, HostOutcome, Notice, RunFinished, RunStarted, Sink
+from orchestrator.events import GOOD, HostFinished, HostOutcome, Notice, RunFinished, RunStarted, Sink, Status
 from orchestrator.inventory.target import Target
 from orchestrator.orchestrate.steps import Step, steps_of
-from orchestrator.orchestrate.tally import Tally
+from orchestrator.orchestrate.tally import Part, Tally
 from orchestrator.render.hostless import NAME, hostless_scope
 from orchestrator.report.exit_codes import exit_code
 from orchestrator.report.redaction import Secrets
@@ -69,27 +69,31 @@ class Orchestration:
             fleet.stop(why)
 
     async def execute(self) -> RunFinished:
-        began = time.monotonic()
+        began, bug = time.monotonic(), False
+        counts: Counter[Status] = Counter()
+        with closing(self._tally.spool):
+            for outcome in await self._outcomes():
+                counts[outcome.status] += 1
+                bug |= outcome.bug
+                self._emit(HostFinished(outcome))
+        code = exit_code(counts, self._signal, bug, self._settings.detailed_exit_codes)
+        finished = RunFinished(self.run, code, dict(counts), round((time.monotonic() - began) * 1000, 1))
+        self._emit(finished)
+        return finished
+
+    async def _outcomes(self) -> Iterable[HostOutcome]:
         self._secrets.add_named(self._scope.pillar)
         try:
             low = await bridged(lambda: low_state(self._scope, self._base.selection))
             steps = steps_of(low.chunks, self._base, self._targets)
         except TreeError as error:
             words = self._secrets.error(str(error))
-            outcomes = [HostOutcome(target.name, "invalid", words, ()) for target in self._targets]
-            self._start([outcome.host for outcome in outcomes])
-        else:
-            names = self._hosts_of(steps)
-            self._start(names)
-            await self._take_steps(low, steps)
-            outcomes = [self._tally.outcomes.get(name) or HostOutcome(name, "ok", states=()) for name in names]
-        for outcome in outcomes:
-            self._emit(HostFinished(outcome))
-        counts = Counter(outcome.status for outcome in outcomes)
-        code = exit_code(counts, self._signal, any(each.bug for each in outcomes), self._settings.detailed_exit_codes)
-        finished = RunFinished(self.run, code, dict(counts), round((time.monotonic() - began) * 1000, 1))
-        self._emit(finished)
-        return finished
+            self._start([target.name for target in self._targets])
+            return [HostOutcome(target.name, "invalid", words, ()) for target in self._targets]
+        names = self._hosts_of(steps)
+        self._start(names)
+        await self._take_steps(low, steps)
+        return map(self._tally.outcome, names)
 
     def _hosts_of(self, steps: Sequence[Step]) -> list[str]:
         aimed_at = {target.name for step in steps for target in step.targets}
@@ -127,29 +131,29 @@ class Orchestration:
         names = [target.name for target in step.targets] if step.job else [NAME]
         if self._why_stopped or verdict.action == BLOCK:
             why = f"not started: {self._why_stopped}" if self._why_stopped else verdict.remark
-            result, outcomes = Result(False, why), [HostOutcome(name, "skipped", why) for name in names]
+            result, parts = Result(False, why), [self._tally.part(HostOutcome(name, "skipped", why)) for name in names]
         elif verdict.action != RUN:
             result = verdict.result()
-            outcomes = [self._tally.as_state(name, chunk, result) for name in names]
+            parts = self._alike(names, chunk, result)
         else:
-            result, outcomes = await self._with_retries(step, probing)
+            result, parts = await self._with_retries(step, probing)
         result.noop = chunk.noop
         (ledger.probes if probing else ledger.results)[position] = result
-        for outcome in () if probing else outcomes:
-            self._tally.add(chunk, outcome)
+        for part in () if probing else parts:
+            self._tally.add(chunk, part)
         failhard = chunk.arguments.get("failhard", self._base.tree.options.get("failhard"))
         if result.result is False and failhard and not (probing or self._base.dry or chunk.noop):
             self._why_stopped = self._why_stopped or f"the step `{self._secrets.text(chunk.id)}` failed hard"
 
-    async def _with_retries(self, step: Step, probing: bool) -> tuple[Result, list[HostOutcome]]:
+    async def _with_retries(self, step: Step, probing: bool) -> tuple[Result, list[Part]]:
         dry = probing or self._base.dry or step.chunk.noop
         until, pauses = retry_rules(None if dry else step.chunk.arguments.get("retry"))
-        result, outcomes = await self._attempt(step, dry, probing)
+        result, parts = await self._attempt(step, dry, probing)
         for pause in pauses:
             if result.result == until or await self._pause(pause):
                 break
-            result, outcomes = await self._attempt(step, dry, probing)
-        return result, outcomes
+            result, parts = await self._attempt(step, dry, probing)
+        return result, parts
 
     async def _pause(self, seconds: float) -> bool:
         """True if the run was stopped."""
@@ -157,34 +161,39 @@ class Orchestration:
             await asyncio.wait_for(self._stopped.wait(), seconds)
         return self._why_stopped is not None
 
-    async def _attempt(self, step: Step, dry: bool, probing: bool) -> tuple[Result, list[HostOutcome]]:
+    async def _attempt(self, step: Step, dry: bool, probing: bool) -> tuple[Result, list[Part]]:
         chunk = step.chunk
         if step.job is None:
             result = self._test_state(step, dry)
-            return result, [self._tally.as_state(NAME, chunk, result)]
+            return result, self._alike([NAME], chunk, result)
         job = replace(step.job, dry=step.job.dry or dry)
         if isinstance(job, CallJob) and job.dry:
             result = Result(None, f"would call {chunk.name}", {"call": chunk.name})
-            return result, [self._tally.as_state(target.name, chunk, result) for target in step.targets]
+            return result, self._alike([target.name for target in step.targets], chunk, result)
         if not probing:
             self._emit(Notice(f"step {self._secrets.text(chunk.id)}: {len(step.targets)} hosts"))
-        outcomes = await self._run_on_hosts(step, job, quiet=probing) if step.targets else []
-        if isinstance(job, CallJob):
-            outcomes = [self._tally.of_call(chunk, outcome) for outcome in outcomes]
-        failed = [each.host for each in outcomes if each.status not in GOOD and each.host not in step.may_fail]
-        changes = {each.host: True for each in outcomes if each.status == "changed"}
+        parts = await self._run_on_hosts(step, job, quiet=probing) if step.targets else []
+        endings = [part.ending for part in parts]
+        failed = [each.host for each in endings if each.status not in GOOD and each.host not in step.may_fail]
+        changes = {each.host: True for each in endings if each.status == "changed"}
         if chunk.noop:
-            outcomes = [replace(each, status="ok") if each.status == "changed" else each for each in outcomes]
+            parts = [
+                Part(replace(it.ending, status="ok"), it.states) if it.ending.host in changes else it for it in parts
+            ]
         if len(failed) > step.allow_fail:
-            return Result(False, f"failed on {', '.join(failed)}", changes), outcomes
-        return Result(None if dry and changes else True, "", changes), outcomes
+            return Result(False, f"failed on {', '.join(failed)}", changes), parts
+        return Result(None if dry and changes else True, "", changes), parts
 
-    async def _run_on_hosts(self, step: Step, job: ApplyJob | CallJob, quiet: bool) -> list[HostOutcome]:
-        outcomes: list[HostOutcome] = []
+    def _alike(self, hosts: Sequence[str], chunk: Chunk, result: Result) -> list[Part]:
+        return [self._tally.part(self._tally.as_state(host, chunk, result)) for host in hosts]
+
+    async def _run_on_hosts(self, step: Step, job: ApplyJob | CallJob, quiet: bool) -> list[Part]:
+        parts: list[Part] = []
 
         def forward(event: events.Event) -> None:
             if isinstance(event, HostFinished):
-                outcomes.append(event.outcome)
+                outcome = self._tally.of_call(step.chunk, event.outcome) if isinstance(job, CallJob) else event.outcome
+                parts.append(self._tally.part(outcome))
             elif isinstance(event, events.HostStarted) and event.host in self._announced:
                 return
             elif not quiet and not isinstance(event, RunStarted | RunFinished):
@@ -202,7 +211,7 @@ class Orchestration:
             await fleet.execute()
         finally:
             self._fleets.discard(fleet)
-        return outcomes
+        return parts
 
     def _test_state(self, step: Step, dry: bool) -> Result:
         """These look at nothing but the pillar, and apply nothing."""

@@ -170,3 +170,13 @@ def test_workers_add_keys_to_one_file_and_respect_a_low_file_limit(project, flee
     ran = project.on_hosts("run", "--workers", "3", "--accept-new-host-keys", "-o", "HashKnownHosts=no", "hostname")
     assert [host["stdout"] for host in ran.hosts.values()] == ["h1\n", "h2\n", "h3\n"] * 10
     assert set(known.read_text().splitlines()) == {host.known_hosts_line.strip() for host in hosts}
+
+
+@pytest.mark.parametrize("words", [["apply", "deep", "--workers", "2"], ["orchestrate", "steps"]])
+def test_one_hosts_deeply_nested_result_harms_no_other(four, scratch, words):
+    (scratch / "deep").write_text('{"changed": true, "a": ' + "[" * 700 + "]" * 700 + "}")
+    command = f"{{{{ 'cat {scratch}/deep' if grains.id == 'n1' else 'true' }}}}"
+    four.write({"states/deep.sls": f"a: {{cmd.run: [name: '{command}', stateful: true]}}"})
+    four.write({"states/steps.sls": "a: {salt.state: [tgt: '*', sls: [deep]]}"})
+    ran = four.on_hosts(*words)
+    assert [host["status"] for host in ran.hosts.values()] == ["changed", "ok", "ok", "ok"]

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, cast
 
-from orchestrator.events import Event, HostOutcome, StateFinished, StateResult
+from orchestrator.events import Event, HostOutcome, Returned, StateFinished, StateResult
 from orchestrator.inventory.target import Target
 from orchestrator.run.remote.shipping import Shipment
 from orchestrator.run.settings import Settings
 from orchestrator.run.visit import Job
 from thin_runtime.common import frames
+
+_DEEPEST = 150  # more than any report shows
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,14 +103,36 @@ def _by_fields(kind: type) -> Callable[[Any], Any]:
     return lambda value: (kind, values(value))
 
 
+def _pruned(value: Any, depth: int = 0) -> Any:
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if depth > _DEEPEST:
+        return "(nested too deeply)"
+    if isinstance(value, dict):
+        return {key: _pruned(item, depth + 1) for key, item in value.items()}
+    return (list if isinstance(value, list) else tuple)([_pruned(item, depth + 1) for item in value])
+
+
+def _pruning(result: StateResult | Returned) -> Any:
+    return type(result), tuple(_pruned(getattr(result, each.name)) for each in fields(result))
+
+
 class _Pickler(pickle.Pickler):
     dispatch_table = {**copyreg.dispatch_table, **{it: _by_fields(it) for it in (StateFinished, StateResult, Target)}}
 
 
+class _PruningPickler(pickle.Pickler):
+    """A host can send a result that nests deeper than pickle goes."""
+
+    dispatch_table = {**copyreg.dispatch_table, StateResult: _pruning, Returned: _pruning}
+
+
 def packed(value: Any) -> bytes:
     """What comes in great numbers goes as its constructor's arguments, which is several times faster."""
-    buffer = io.BytesIO()
-    _Pickler(buffer, pickle.HIGHEST_PROTOCOL).dump(value)
+    try:
+        _Pickler(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(value)
+    except RecursionError:
+        _PruningPickler(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(value)
     return buffer.getvalue()
 
 

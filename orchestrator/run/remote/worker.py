@@ -157,7 +157,11 @@ class Worker:
     def _flush(self) -> None:
         if self._unsent:
             batch, self._unsent = self._unsent, []
-            self._line.send(packed(batch))
+            try:
+                self._line.send(packed(batch))
+            except Exception:  # the controller would wait for ever for what was lost; a dead worker it notices
+                self._line.close()
+                raise
 
 
 def _briefed(connection: socket.socket, cleanup: ExitStack) -> Worker:
