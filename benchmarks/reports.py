@@ -1,4 +1,4 @@
-"""What reports, the history and masking cost: `python benchmarks/reports.py [HOSTS]`. Times are CPU time."""
+"""What reports, the history and masking cost for each state: `python -m benchmarks.reports [HOSTS]`. In CPU time."""
 
 import os
 import resource
@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 
-from orchestrator.cli.main import main
 from orchestrator.events import Event, HostFinished, HostOutcome, RunFinished, RunStarted, StateFinished, StateResult
 from orchestrator.history.filing import Filing
 from orchestrator.history.recorder import Recorder
@@ -79,16 +78,6 @@ def formats(hosts: int, folder: str) -> None:
             job()
 
 
-def history(path: str) -> None:
-    with timed("storing 1,000 runs of 20 hosts", 1000, "run"):
-        for _ in range(1000):
-            record(20, path)
-    print(f"{'their file':34} {os.path.getsize(path) / 1e6:8.1f} MB")
-    for words in (["list"], ["list", "-n", "0"], ["show"], ["diff"]):
-        with timed(f"runs {' '.join(words)}", 1, "call"):
-            main(["runs", *words, "--history", path])
-
-
 def masking() -> None:
     states = [state(number) for number in range(5000)]
     for count in (0, 5, 5000):
@@ -108,5 +97,4 @@ def masking() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         formats(int(sys.argv[1]) if sys.argv[1:] else 1000, scratch)
-        history(f"{scratch}/history")
     masking()

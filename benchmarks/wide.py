@@ -3,7 +3,7 @@
     python -m benchmarks.wide [PATTERN...]        as root, after `make lab`; without, only what needs no host
 
 Nothing may grow faster than its job: the last column, the ratio of CPU times, must stay near 10 or below.
-`CPU s` is the controller's, and `host` the host's. reports.py has the report formats and the history.
+`CPU s` is the controller's, and `host` the host's. formulas.py has public formulas, and bundle.py `orch bundle`.
 """
 
 import json
@@ -18,12 +18,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import inputs
+from benchmarks import inputs, reports
 from benchmarks.measuring import measured
 from tests.support import lab
 from tests.support.command import ORCH, Project
 
 Command = list[str]
+STEPS = "site: {salt.state: [tgt: '*', sls: [site]]}\nping: {salt.function: [tgt: '*', name: test.ping]}"
 
 
 class Case(NamedTuple):
@@ -53,7 +54,29 @@ def on_hosts(words: Command, project: Project, count: int) -> Command:
     on_tree(inputs.formula, words, project, 10)
     names = {f"web{n}": {"host": "127.0.1.1", "state_dir": f"/var/lib/wide/{n}"} for n in range(count)}
     project.write({"many": json.dumps(names)})
-    return [*ORCH, words[0], "-i", "many", *words[1:]]
+    project.write(
+        {"states/steps.sls": STEPS, "salt/master": "file_roots: {base: [states]}\npillar_roots: {base: [pillar]}"}
+    )
+    if words[0] == "salt-ssh":
+        return [*ORCH, *words, "-c", "salt", "--roster-file", "many", "--priv", str(project.home / ".ssh/id_ed25519")]
+    typed = ["sh", "-c", 'seq -f "echo %g" 10 | "$@"', "typed"] if words == ["shell"] else []
+    return [*typed, *ORCH, words[0], "-i", "many", *words[1:]]
+
+
+def on_history(runs: int, hosts: int, words: Command, project: Project) -> Command:
+    """Each host of each run has 100 states."""
+    path = project.folder / f"history-{runs}-{hosts}"
+    for _ in range(0 if path.exists() else runs):
+        reports.record(hosts, str(path))
+    return [*ORCH, "runs", *words, "--history", str(path)]
+
+
+def on_runs(words: Command, project: Project, runs: int) -> Command:
+    return on_history(runs, 20, words, project)
+
+
+def reporting(words: Command, project: Project, hosts: int) -> Command:
+    return on_history(1, hosts, ["show", *words], project)
 
 
 def copying(tool: str, files: int, project: Project, size: int) -> Command:
@@ -87,6 +110,11 @@ def cases() -> Iterator[Case]:
         yield Case(f"show hosts: lines of {form}", 5000, partial(on_inventory, form, []), needs_host=False)
         one = ["-t", "web0001* and not web00011"]
         yield Case(f"show hosts -t: lines of {form}", 5000, partial(on_inventory, form, one), needs_host=False)
+    for words in (["list", "-n", "0"], ["show"], ["diff"]):
+        yield Case(f"runs {words[0]}: stored runs", 100, partial(on_runs, words), needs_host=False)
+    files = [[option, "report"] for option in ("--html", "--junit", "--prometheus")]
+    for words in (*(["--out", form] for form in ("text", "json", "jsonl")), *files):
+        yield Case(f"report {' '.join(words)}: hosts", 100, partial(reporting, words), needs_host=False)
     for words in (["show", "pillar"], ["call", "pillar.get", "app1"], ["apply"]):
         yield Case(f"{' '.join(words[:2])}: MB of pillar", 1, partial(on_tree, inputs.pillar, words))
     for words in (["check"], ["show", "high"], ["show", "low"], ["show", "graph"], ["apply", "--test"], ["apply"]):
@@ -95,8 +123,17 @@ def cases() -> Iterator[Case]:
         files = partial(inputs.family, family)
         yield Case(f"converged: {family}", inputs.FAMILIES[family][0], partial(on_tree, files, ["apply"]), runs=2)
     yield Case("converged: formulas", 5, partial(on_tree, inputs.formula, ["apply"]), runs=2)
-    for words in (["apply"], ["call", "test.ping"], ["show", "grains"], ["run", "true"], ["debts"]):
-        yield Case(f"{' '.join(words)}: hosts", 5, partial(on_hosts, words), runs=2 if words == ["apply"] else 1)
+    for words in (["apply"], ["orchestrate", "steps"], ["salt-ssh", "*", "state.apply"]):
+        yield Case(f"{words[0]}: hosts", 5, partial(on_hosts, words), runs=2)
+    for words in (
+        ["call", "test.ping"],
+        ["show", "grains"],
+        ["run", "true"],
+        ["shell"],
+        ["debts"],
+        ["hold", "--release"],
+    ):
+        yield Case(f"{' '.join(words)}: hosts", 5, partial(on_hosts, words))
     for files, what, size in ((0, "MB in one file", 20), (1, "small files", 500)):
         for tool in ("orch", *filter(shutil.which, ("scp", "rsync"))):
             yield Case(f"copy by {tool}: {what}", size, partial(copying, tool, files))
