@@ -44,8 +44,10 @@ class _Collector:
         return CommandResult(b"".join(self._pieces["stdout"]), b"".join(self._pieces["stderr"]), self.retcode)
 
 
-async def _start(visit: Visit, script: str, with_input: bool = False) -> Supervised:
-    program = await Supervised.start(await visit.link(), script, with_input)
+async def _start(visit: Visit, command: str, script: str | None = None, with_input: bool = False) -> Supervised:
+    bare = scripts.for_command(command)
+    script = script or bare
+    program = await Supervised.start(await visit.link(), script, with_input, command if script == bare else None)
     visit.cleanup.callback(program.close)
     visit.began = True
     return program
@@ -54,7 +56,7 @@ async def _start(visit: Visit, script: str, with_input: bool = False) -> Supervi
 async def capture(visit: Visit, command: str) -> CommandResult:
     """Run a command to its end. Raises LinkLost if the end is not seen."""
     collector = _Collector(MOST_OUTPUT)
-    await collector.drain(await _start(visit, scripts.for_command(command)))
+    await collector.drain(await _start(visit, command))
     return collector.result()
 
 
@@ -92,7 +94,7 @@ class CommandJob:
 
     async def perform(self, visit: Visit) -> Status:
         visit.secrets.add_named(self.env)
-        program = await _start(visit, self.script or scripts.for_command(self.command), self.input is not None)
+        program = await _start(visit, self.command, self.script, self.input is not None)
         _log.info("%s: running %s", visit.target.name, visit.secrets.text(self.command))
         collector, started = _Collector(self.most_output, visit), True
         try:

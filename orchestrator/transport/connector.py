@@ -101,8 +101,8 @@ class _KeptLink:
     def __init__(self, link: Link) -> None:
         self.link = link
 
-    async def start(self, script: str) -> Program:
-        return await self.link.start(script)
+    async def start(self, script: str, or_login_bash: bool = False) -> Program:
+        return await self.link.start(script, or_login_bash)
 
     @property
     def alive(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from orchestrator.errors import Unreachable
 from orchestrator.inventory.target import Target
+from orchestrator.transport import login_bash
 
 _PLAIN_WORD = re.compile(r"[\w/.-]+", re.ASCII)
 _NEEDS_TERMINAL = re.compile("must have a tty")
@@ -17,7 +18,7 @@ _GIVE_PASSWORD = "give it with --ask-sudo-pass, --sudo-pass-file, ORCH_SUDO_PASS
 
 def _portable_word(word: str) -> str:
     """csh reads `!` inside single quotes, and fish a backslash, so those stand outside them."""
-    return word if _PLAIN_WORD.fullmatch(word) else "'" + re.sub(r"['\\!]", r"'\\\g<0>'", word) + "'"
+    return word if _PLAIN_WORD.fullmatch(word) else "'" + re.sub(r"['\\!]", lambda it: f"'\\{it[0]}'", word) + "'"
 
 
 def portable_line(words: list[str]) -> str:
@@ -27,6 +28,12 @@ def portable_line(words: list[str]) -> str:
         escaped = re.sub(rb"[^ -~]|[%\\']", lambda byte: b"\\%03o" % ord(byte[0]), os.fsencode(line))
         words = _sh(f"""eval "$(printf '{escaped.decode()}')\"""")
     return " ".join(map(_portable_word, ["exec", *words]))
+
+
+def _trying_login_bash(script: str) -> str:
+    """The start of a line. It is inside `eval`, so that a shell that has no `&&` goes on to the rest."""
+    attempt = f"{login_bash.IS_BASH} && eval {_portable_word(login_bash.if_untouched(script))}; true"
+    return f"eval {_portable_word(attempt)}; "
 
 
 def _sh(script: str) -> list[str]:
@@ -56,6 +63,7 @@ class Launch:
     script: str
     terminal: bool
     token: str
+    or_login_bash: bool = False
 
     @property
     def method(self) -> str | None:
@@ -84,7 +92,8 @@ class Launch:
     def line(self) -> str:
         words = _sh(f"echo stderr-{self.token} >&2; echo stdout-{self.token} || exit; {self.script}")
         if self.method is None:
-            return portable_line(words)
+            first = _trying_login_bash(words[-1]) if self.or_login_bash and self.target.via is None else ""
+            return first + portable_line(words)
         if self.terminal:  # the script leaves the terminal, whose end would hang up on the daemons that it starts
             words = _sh(f"setsid {shlex.join(words)}; exit $?")
         words = self._become(words)

@@ -55,8 +55,11 @@ class Program(Protocol):
 
 
 class Link(Protocol):
-    async def start(self, script: str) -> Program:
-        """Run a POSIX shell script. It may show in an argument list, so it must hold no secret."""
+    async def start(self, script: str, or_login_bash: bool = False) -> Program:
+        """Run a POSIX shell script. It may show in an argument list, so it must hold no secret.
+
+        With `or_login_bash` the script is one line of ASCII, and may be run as the module `login_bash` describes.
+        """
 
     @property
     def alive(self) -> bool: ...

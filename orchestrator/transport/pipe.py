@@ -45,9 +45,9 @@ class ShellLink(ABC):
         self.terminal = target.tty and target.become_method == "sudo"
         self._spent = spent
 
-    async def start(self, script: str) -> Program:
+    async def start(self, script: str, or_login_bash: bool = False) -> Program:
         spent, self._spent = self._spent, 0
-        return Pipe(self, script, self.limit - spent)
+        return Pipe(self, script, or_login_bash, self.limit - spent)
 
     @abstractmethod
     async def open(self, line: str, pipe: "Pipe") -> Channel:
@@ -71,7 +71,7 @@ class _Gate:
 class Pipe:
     """Implements `Program`. The transport calls `received`, `exited` and `ended`, and works `writable`."""
 
-    def __init__(self, link: ShellLink, script: str, seconds: float) -> None:
+    def __init__(self, link: ShellLink, script: str, or_login_bash: bool, seconds: float) -> None:
         self.retcode: int | None = None
         self.writable = asyncio.Event()
         self._link = link
@@ -86,13 +86,16 @@ class Pipe:
         self._failure: Exception | None = None
         self._linger: asyncio.TimerHandle | None = None
         self._sending = self._input_closed = self._paused = self._ended = False
-        self._starting = asyncio.create_task(self._start(script))
+        self._starting = asyncio.create_task(self._start(script, or_login_bash))
         self._deadline = self._loop.call_later(seconds, self._time_out)
 
-    async def _start(self, script: str) -> None:
+    async def _start(self, script: str, or_login_bash: bool) -> None:
+        link = self._link
         try:
-            while not await self._attempt(Launch(self._link.target, script, self._link.terminal, os.urandom(8).hex())):
-                self._link.terminal = True
+            while not await self._attempt(
+                Launch(link.target, script, link.terminal, os.urandom(8).hex(), or_login_bash)
+            ):
+                link.terminal = True
         except Exception as error:
             self._give_up(error)
         finally:

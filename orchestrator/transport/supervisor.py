@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from orchestrator.errors import LinkLost
 from orchestrator.events import Stream
+from orchestrator.transport import login_bash
 from orchestrator.transport.link import Link, Program
 from thin_runtime.common.frames import HEARTBEAT_SECONDS, SILENCE_SECONDS
 
@@ -75,10 +76,15 @@ class Supervised:
         self._heartbeat = None if with_input else self._loop.call_later(_FIRST_BEAT_SECONDS, self._beat)
 
     @classmethod
-    async def start(cls, link: Link, script: str, with_input: bool = False) -> "Supervised":
-        """`script` is POSIX shell, and may hold secrets. Without `with_input`, it reads /dev/null."""
-        token = os.urandom(8).hex()
-        program = await link.start(_script(token, with_input))
+    async def start(cls, link: Link, script: str, with_input: bool, command: str | None) -> "Supervised":
+        """`script` is POSIX shell, and may hold secrets. Without `with_input`, it reads /dev/null.
+
+        `command` is given if all that the script does is to hand it to the user's shell.
+        """
+        token, in_place = os.urandom(8).hex(), False
+        if command is not None and login_bash.suits(command):
+            script, in_place = login_bash.here_or_else(command, script), True
+        program = await link.start(_script(token, with_input), in_place)
         line = shlex.quote(script).replace("\n", "'\"$orch_n\"'")
         program.write(os.fsencode(f"eval {line}\n"))
         return cls(program, token, with_input)

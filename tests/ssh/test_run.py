@@ -28,6 +28,38 @@ def test_any_login_shell_and_noisy_login_scripts(site):
     assert {(site.host.disk / "home" / name / AWKWARD).read_text() for name in shells[:2]} == {"content"}
 
 
+RC_FILES = {
+    "untouched": "SEEN=1; trap 'echo bye' EXIT",
+    "function": "ls() { echo mine; }",
+    "alias": "shopt -s expand_aliases; alias ls='echo mine'",
+    "dotglob": "shopt -s dotglob",
+    "globignore": "GLOBIGNORE=x",
+    "options": "set -aeuf",
+    "ifs": "IFS=:",
+}
+
+
+def test_only_an_untouched_login_bash_runs_a_command_itself(site):
+    site.unpack("tcsh", "fish", "fish-common", "libpcre2-32-0")
+    logins = {**dict.fromkeys(RC_FILES, "bash"), "tcsh": "tcsh", "fish": "fish", "dash": "dash"}
+    for name, shell in logins.items():
+        site.host.sh(f"useradd -m -s /usr/bin/{shell} {name}; cd /home/{name}; touch a; rm .bashrc")
+        site.put(f"/home/{name}/.bashrc", RC_FILES.get(name, ""))
+    site.put("/home/tcsh/.cshrc", "setenv SHELL /bin/bash")
+    site.roster(**{name: {"user": name} for name in logins})
+    for command, expected in {
+        "ls -d *; false; printf '%s|' $((6 * 7)) 'two\nlines!' >&2; exit 3": ("a\n", "42|two\nlines!|", 3),
+        'echo ${SEEN:-unseen}; exec sh -c "test $$ = \\$\\$"': ("unseen\n", "", 0),
+    }.items():
+        ends = {
+            name: (it["error"] or it["stdout"], it.get("stderr"), it.get("retcode"))
+            for name, it in site.run(command).hosts.items()
+        }
+        assert ends == dict.fromkeys(logins, expected)
+    leaders = site.said("ps -o comm= -p $(cut -d' ' -f6 /proc/self/stat)")
+    assert leaders == {**dict.fromkeys(logins, "sh"), "untouched": "bash"}
+
+
 @pytest.mark.parametrize("how", ["signal", "killed controller", "unread input"])
 def test_a_command_that_is_cut_off_ends_with_its_whole_group(site, how):
     site.project.write({"input": bytes(20 << 20)})
